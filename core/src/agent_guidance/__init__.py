@@ -31,24 +31,25 @@ if TYPE_CHECKING:
     from ._contributions import StoreBackend as StoreBackend
     from ._contributions import Tool as Tool
     from ._database import Database as Database
-    from ._disk import Folders as Folders
-    from ._disk import flush_folder as flush_folder
-    from ._disk import home_of as home_of
-    from ._disk import is_link as is_link
-    from ._disk import write_atomic as write_atomic
     from ._errors import GuidanceError as GuidanceError
     from ._errors import describe as describe
     from ._events import ClientEvent as ClientEvent
     from ._events import Finished as Finished
     from ._events import Reaction as Reaction
     from ._follower import Follower as Follower
-    from ._git import git as git
-    from ._git import git_command as git_command
     from ._hookspecs import hookimpl as hookimpl
     from ._launch import main as main
     from ._paging import Pager as Pager
-    from ._project import Project as Project
-    from ._project import real_path as real_path
+    from ._project.disk import Folders as Folders
+    from ._project.disk import flush_folder as flush_folder
+    from ._project.disk import home_of as home_of
+    from ._project.disk import is_link as is_link
+    from ._project.disk import write_atomic as write_atomic
+    from ._project.git import git as git
+    from ._project.git import git_command as git_command
+    from ._project.project import Project as Project
+    from ._project.project import real_path as real_path
+    from ._project.watch import Watch as Watch
     from ._schema import Clamp as Clamp
     from ._secrets import find_secret as find_secret
     from ._secrets import is_secret_file as is_secret_file
@@ -63,7 +64,6 @@ if TYPE_CHECKING:
     from ._store import Store as Store
     from ._store import Stores as Stores
     from ._store import Transaction as Transaction
-    from ._watch import Watch as Watch
     from ._wording import counted as counted
 else:
     _NAMES = {
@@ -72,21 +72,21 @@ else:
         "_contributions": "Command Connector Filter Gate Indexer Listener Progress Prompt "
         "Resource Section SectionRequest Service StoreBackend Tool",
         "_database": "Database",
-        "_disk": "Folders flush_folder home_of is_link write_atomic",
+        "_project.disk": "Folders flush_folder home_of is_link write_atomic",
         "_errors": "GuidanceError describe",
         "_events": "ClientEvent Finished Reaction",
         "_follower": "Follower",
-        "_git": "git git_command",
+        "_project.git": "git git_command",
         "_hookspecs": "hookimpl",
         "_launch": "main",
         "_paging": "Pager",
-        "_project": "Project real_path",
+        "_project.project": "Project real_path",
         "_schema": "Clamp",
         "_secrets": "find_secret is_secret_file redact refuse_secret",
         "_services": "Services",
         "_settings": "setting settings",
         "_store": "Changes Location Record Store Stores Transaction",
-        "_watch": "Watch",
+        "_project.watch": "Watch",
         "_wording": "counted",
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

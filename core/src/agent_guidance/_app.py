@@ -18,12 +18,12 @@ from . import _builtin
 from ._calls import Call, Caller, Deny, Reply, Result, Verdict
 from ._contributions import Filter, Gate, Listener, Prompt, Resource, Section
 from ._convert import to_json
-from ._disk import Folders
 from ._errors import GuidanceError, describe
 from ._events import ClientEvent, Finished, Reaction
 from ._loader import Origins, PluginInfo, Registry
 from ._paging import Pager
-from ._project import find_project
+from ._project.disk import Folders
+from ._project.project import find_project
 from ._schema import Signature, invalid, near_miss
 from ._services import Kept, Services
 from ._settings import Config, FilterSettings, PluginSettings, ToolSettings

@@ -11,10 +11,10 @@ from typing import Any
 from . import __version__
 from ._calls import Reply
 from ._contributions import Command, Indexer, SectionRequest, Service, StoreBackend, Tool
-from ._disk import Folders
 from ._errors import describe
 from ._hookspecs import hookimpl
 from ._paging import Pager
+from ._project.disk import Folders
 from ._services import Services
 from ._settings import DaemonSettings, FilterSettings, HttpSettings, PluginSettings, ToolSettings
 from ._sqlite_store import open_store

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import attrs
 
-from ._project import Project
+from ._project.project import Project
 
 REPLY_BYTES = 8_000
 LARGE_REPLY_BYTES = 24_000

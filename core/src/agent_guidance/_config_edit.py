@@ -9,8 +9,8 @@ from pathlib import Path
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ._disk import Folders, write_atomic
 from ._errors import GuidanceError
+from ._project.disk import Folders, write_atomic
 
 
 def set_keys(path: Path, table: str, keys: Mapping[str, object]) -> None:

@@ -10,8 +10,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ._disk import Folders
 from ._errors import GuidanceError
+from ._project.disk import Folders
 
 BUSY_SECONDS = 30
 

@@ -15,9 +15,9 @@ import attrs
 import pluggy
 
 from ._contributions import Command, Filter, Gate, Listener, Section, Service, Tool
-from ._disk import Folders, write_atomic
 from ._errors import describe
 from ._hookspecs import GROUP, Hooks
+from ._project.disk import Folders, write_atomic
 from ._schema import Signature, near_miss
 from ._settings import PluginSettings, table_of
 from ._toolset import Operation, ServedTool

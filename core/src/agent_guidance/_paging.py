@@ -16,8 +16,8 @@ import attrs
 
 from ._calls import Call, Next, Reply
 from ._convert import plain, to_json
-from ._disk import Folders
 from ._errors import GuidanceError
+from ._project.disk import Folders
 from ._services import Services
 from ._transport.address import shared_folder
 from ._wording import counted

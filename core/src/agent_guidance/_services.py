@@ -12,7 +12,7 @@ import attrs
 
 from ._calls import Caller
 from ._errors import GuidanceError
-from ._project import Project
+from ._project.project import Project
 from ._settings import table_of
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import attrs
 
 from ._convert import structure
 from ._errors import GuidanceError
-from ._project import Project
+from ._project.project import Project
 
 T = TypeVar("T")
 MAX_BYTES = 1_000_000

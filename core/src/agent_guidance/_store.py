@@ -10,7 +10,7 @@ import attrs
 
 from ._contributions import StoreBackend
 from ._errors import GuidanceError
-from ._project import Project
+from ._project.project import Project
 from ._services import Services
 
 Record = dict[str, Any]

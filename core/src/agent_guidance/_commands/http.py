@@ -9,7 +9,7 @@ import click
 
 from .._app import App
 from .._errors import GuidanceError
-from .._project import Project
+from .._project.project import Project
 from .._transport.tokens import Tokens
 from .serve import main
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from .._app import App
-from .._disk import write_atomic
 from .._errors import GuidanceError
+from .._project.disk import write_atomic
 from .._settings import PluginSettings
 
 _PACKAGE = Path(__file__).parents[1]

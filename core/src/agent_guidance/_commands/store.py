@@ -8,7 +8,7 @@ import click
 
 from .._app import App
 from .._errors import GuidanceError
-from .._project import Project
+from .._project.project import Project
 from .._store import Location, Record, Store, Stores
 
 Records = dict[tuple[str, str], Record]

@@ -27,7 +27,7 @@ from .._builtin import gather
 from .._calls import Caller
 from .._contributions import Prompt, Resource
 from .._errors import GuidanceError
-from .._project import find_project
+from .._project.project import find_project
 from .._schema import Signature
 from .._services import Services
 from .._toolset import ServedTool

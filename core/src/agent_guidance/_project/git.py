@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ._errors import GuidanceError
+from .._errors import GuidanceError
 
 _OVERRIDES = {
     "core.fsmonitor": "false",

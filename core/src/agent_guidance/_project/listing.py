@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ._disk import is_link
-from ._errors import GuidanceError
-from ._git import git
-from ._secrets import is_secret_file
+from .._errors import GuidanceError
+from .._secrets import is_secret_file
+from .disk import is_link
+from .git import git
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

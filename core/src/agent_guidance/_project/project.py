@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from ._disk import home_of
-from ._errors import GuidanceError
-from ._listing import list_files
-from ._secrets import is_secret_file
+from .._errors import GuidanceError
+from .._secrets import is_secret_file
+from .disk import home_of
+from .listing import list_files
 
 if TYPE_CHECKING:
-    from ._calls import Caller
+    from .._calls import Caller
 
 
 @attrs.frozen
