@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 _LONGEST_SIGNATURE = 240
 _LONGEST_DOC = 300
 _ANNOTATIONS = re.compile(r"\A(?:(?:@(?!interface)[\w.]+(?:\([^()]*\))?|\[[^\]]*\])\s+)+")
-_DOCSTRING = re.compile(rb"""\s*(?:#.*\s*)*[rRuU]?("{3}|'{3})((?s:.*?))(?:\1|\Z)""")
+_DOCSTRING = re.compile(rb"""\s*+(?:#.*+\s*+)*+[rRuU]?("{3}|'{3})((?s:.*?))(?:\1|\Z)""")
 _COMMENT = re.compile(rb"\s*(?://|/\*|\*(?:\s|/|$)|#(?:\s|$))")
 _MARKER = re.compile(rb"\s*(?:@\w|#\[|\[[A-Z].*\]\s*$)")
-_DECORATION = re.compile(r"(?m)^[ \t]*(?://+!?|/\*+!?|\*+(?!/)|#+)|\*+/|</?summary>")
+_DECORATION = re.compile(r"(?m)^[ \t]*(?://+!?|/\*+!?|\*+(?!/)|#+)|(?<!\*)\*++/|</?summary>")
 _LICENCE = re.compile(r"(?i)copyright|licen[sc]e|frozen_string|go:build|eslint|coding[:=]")
 _PARAGRAPH = re.compile(r"\n\s*\n|\n\s*(?:@|<param|<typeparam)")
 
 
 def _gist(raw: bytes, *, comment: bool) -> str:
-    text = raw.decode(errors="replace")
+    text = raw[:4_000].decode(errors="replace")
     text = _DECORATION.sub("", text) if comment else text
     return " ".join(_PARAGRAPH.split(text.strip(), 1)[0].split())[:_LONGEST_DOC]
 
