@@ -12,12 +12,12 @@ from typing import Any
 
 from agent_guidance import GuidanceError, Reply, Services, counted
 
-from ._files import is_test
 from ._graph import Definition, Graph, Site
-from ._index import open_index
+from ._index.files import is_test
+from ._index.index import open_index
 from ._languages import family_of, language_of, resolves_calls
-from ._replies import first, required
-from ._search import CATCH_UP_SECONDS
+from ._operations.replies import first, required
+from ._operations.search import CATCH_UP_SECONDS
 from ._world import last_part
 
 _CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init")

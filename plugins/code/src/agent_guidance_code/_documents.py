@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from agent_guidance_search import Document
 
 from ._facts import Facts, Symbol
-from ._files import is_code, role
+from ._index.files import is_code, role
 from ._world import last_part
 
 CHUNK_FIELDS = {"text": 1.0, "names": 0.3, "path": 0.3}

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from agent_guidance_search import Hit, terms
 
 from ._documents import ROLE_WEIGHTS
-from ._files import is_code, role
 from ._graph import Graph
+from ._index.files import is_code, role
 from ._ranking import Found
 
 MOST_FILES = 6

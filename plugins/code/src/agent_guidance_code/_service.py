@@ -15,7 +15,7 @@ class Code:
     """Parses source code in worker processes, which exit when idle."""
 
     def __init__(self, services: Services) -> None:
-        from ._pool import Pool
+        from ._index.pool import Pool
 
         self._pool = services.keep(Pool, Pool)
 

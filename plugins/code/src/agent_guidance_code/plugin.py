@@ -25,7 +25,7 @@ Bytes = Annotated[int, Clamp(1, 100_000_000)]
 
 def search(services: Services, query: str, limit: Limit = 20) -> Reply:
     """words, a name or "exact text"."""
-    from ._search import search
+    from ._operations.search import search
 
     return search(services, query, limit)
 
@@ -39,7 +39,7 @@ def read(
     max_lines: Annotated[int, Clamp(1, 300)] = 300,
 ) -> Reply:
     """lines, one symbol or a skeleton."""
-    from ._read import read
+    from ._operations.read import read
 
     skeleton = view_mode == "skeleton"
     return read(services, relative_path, target_symbol, start_line, max_lines, skeleton=skeleton)
@@ -47,21 +47,21 @@ def read(
 
 def symbols(services: Services, relative_path: str) -> Reply:
     """flat."""
-    from ._read import symbols
+    from ._operations.read import symbols
 
     return symbols(services, relative_path, nested=False)
 
 
 def structure(services: Services, relative_path: str) -> Reply:
     """outline."""
-    from ._read import symbols
+    from ._operations.read import symbols
 
     return symbols(services, relative_path, nested=True)
 
 
 def references(services: Services, query: str, limit: Limit = 20) -> Reply:
     """whole word."""
-    from ._search import references
+    from ._operations.search import references
 
     return references(services, query, limit)
 
@@ -84,14 +84,14 @@ def tree(
     services: Services, relative_path: str = "", max_depth: Annotated[int, Clamp(1, 64)] = 8
 ) -> Reply:
     """files."""
-    from ._overview import tree
+    from ._operations.overview import tree
 
     return tree(services, relative_path, max_depth)
 
 
 def diff(services: Services, relative_path: str = "") -> Reply:
     """against HEAD."""
-    from ._diff import diff
+    from ._operations.diff import diff
 
     return diff(services, relative_path)
 
@@ -104,7 +104,7 @@ def snapshot(
     max_total_bytes: Bytes | None = None,
 ) -> Reply:
     """save as JSON."""
-    from ._overview import snapshot
+    from ._operations.overview import snapshot
 
     name = output_path or "code-snapshot.json"
     sizes = max_file_bytes or 200_000, max_total_bytes or 2_000_000
@@ -113,7 +113,7 @@ def snapshot(
 
 def architecture(services: Services) -> Reply:
     """modules, entry points."""
-    from ._overview import architecture
+    from ._operations.overview import architecture
 
     return architecture(services)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._languages import MAX_SOURCE_BYTES
+from .._languages import MAX_SOURCE_BYTES
 
 HUGE = f"over {MAX_SOURCE_BYTES:,} bytes"
 BINARY = "binary"

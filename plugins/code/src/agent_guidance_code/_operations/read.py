@@ -9,11 +9,19 @@ from collections.abc import Iterator, Sequence
 import attrs
 from agent_guidance import GuidanceError, Next, Project, Reply, Services, counted
 
-from ._callgraph import complete_graph, find_definitions, names
-from ._facts import CALLABLES, Facts, Symbol
-from ._files import is_code
-from ._service import Code
-from ._text import BINARY, NOT_UTF8, decode, encoding_fault, split_lines, unfit, with_line_feeds
+from .._callgraph import complete_graph, find_definitions, names
+from .._facts import CALLABLES, Facts, Symbol
+from .._index.files import is_code
+from .._index.text import (
+    BINARY,
+    NOT_UTF8,
+    decode,
+    encoding_fault,
+    split_lines,
+    unfit,
+    with_line_feeds,
+)
+from .._service import Code
 
 MAX_LINES = 300
 MAX_READ_BYTES = 50_000_000

@@ -23,12 +23,12 @@ from agent_guidance import (
 )
 from agent_guidance_stack import Stack
 
-from ._callgraph import complete_graph
-from ._files import Files, is_code, is_entry_point, role, scan_order
-from ._graph import Graph
-from ._languages import language_of
-from ._replies import first
-from ._text import decode, encoding_fault, unfit
+from .._callgraph import complete_graph
+from .._graph import Graph
+from .._index.files import Files, is_code, is_entry_point, role, scan_order
+from .._index.text import decode, encoding_fault, unfit
+from .._languages import language_of
+from .replies import first
 
 MAX_ENTRIES = 2_000
 MAX_MODULES = 50

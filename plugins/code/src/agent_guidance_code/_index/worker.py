@@ -10,10 +10,10 @@ import sys
 
 from agent_guidance import redact
 
-from ._extract import TooDeepError, extract
-from ._facts import Facts
-from ._languages import LANGUAGES, MANIFEST
-from ._text import decode, encoding_fault, unfit, with_line_feeds
+from .._extract import TooDeepError, extract
+from .._facts import Facts
+from .._languages import LANGUAGES, MANIFEST
+from .text import decode, encoding_fault, unfit, with_line_feeds
 
 
 def parse(language: str, content: bytes) -> Facts:
@@ -23,7 +23,7 @@ def parse(language: str, content: bytes) -> Facts:
         return Facts(language, problem=problem)
     text = redact(decode(content).replace("\r\n", "\n"))
     if language == MANIFEST:
-        from ._manifests import read_manifest
+        from .._manifests import read_manifest
 
         return read_manifest(text)
     if language not in LANGUAGES:

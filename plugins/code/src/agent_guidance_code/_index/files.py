@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agent_guidance import is_link
 
-from ._languages import MANIFEST, MAX_SOURCE_BYTES, language_of
-from ._text import with_line_feeds
+from .._languages import MANIFEST, MAX_SOURCE_BYTES, language_of
+from .text import with_line_feeds
 
 _FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _TEST = re.compile(

@@ -14,8 +14,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from agent_guidance import GuidanceError
 
-from ._facts import Facts
-from ._languages import MAX_SOURCE_BYTES, language_of
+from .._facts import Facts
+from .._languages import MAX_SOURCE_BYTES, language_of
 
 Batch = list[tuple[str, bytes]]
 WORKERS = min(os.cpu_count() or 1, 4)
@@ -30,7 +30,7 @@ _SPARE_IDLE_SECONDS = 2.0
 class _Worker:
     def __init__(self) -> None:
         # -P keeps the current folder, which may be a cloned repository, out of the import path.
-        argv = [sys.executable, "-P", "-m", f"{__package__}._worker"]
+        argv = [sys.executable, "-P", "-m", f"{__package__}.worker"]
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     @property

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from agent_guidance import redact
 from agent_guidance_search import terms
 
-from ._files import Files, role, scan_order
-from ._replies import redact_excerpt
-from ._text import unfit
+from .._index.files import Files, role, scan_order
+from .._index.text import unfit
+from .replies import redact_excerpt
 
 SCANNED_FILES = 400
 _ALWAYS_SCANNED = 100

@@ -9,14 +9,14 @@ import attrs
 from agent_guidance import Reply, Services, counted
 from agent_guidance_search import terms
 
-from ._facts import CALLABLES
-from ._files import Files, role
-from ._graph import Definition, Graph
-from ._index import CodeIndex, open_index, search_indexes
-from ._ranking import Found, rank
-from ._replies import first, required
-from ._scan import Line, best_line, find_text, scan, snippet, stems
-from ._world import last_part
+from .._facts import CALLABLES
+from .._graph import Definition, Graph
+from .._index.files import Files, role
+from .._index.index import CodeIndex, open_index, search_indexes
+from .._ranking import Found, rank
+from .._world import last_part
+from .replies import first, required
+from .scan import Line, best_line, find_text, scan, snippet, stems
 
 FIRST_BUILD_SECONDS = 1.2
 CATCH_UP_SECONDS = 20.0

@@ -6,8 +6,8 @@ import os
 
 from agent_guidance import GuidanceError, Project, Reply, Services, counted, git, is_secret_file
 
-from ._overview import relative
-from ._replies import first, redact_excerpt
+from .overview import relative
+from .replies import first, redact_excerpt
 
 MAX_PATCH_BYTES = 5_000_000
 _LISTED = 100
