@@ -8,8 +8,10 @@ import pytest
 import yaml
 from agent_guidance import Connector, hookimpl
 from agent_guidance.testing import commit, write_files
-from agent_guidance_kg import _build, _markdown, _sync
-from agent_guidance_kg._host import Host
+from agent_guidance_kg._build import builder
+from agent_guidance_kg._config.host import Host
+from agent_guidance_kg._connectors import markdown
+from agent_guidance_kg._sync import syncer
 from agent_guidance_kg.protocol import seal
 
 PLUGINS = "search", "stack", "code", "kg"
@@ -66,7 +68,7 @@ class Graph:
         item = {"id": id_, "kind": "page", "rev": "1", "rev_time": "2025-01-01T00:00:00Z"}
         item |= {
             "body": {"format": "markdown", "text": text},
-            "fragments": _markdown.fragments(text),
+            "fragments": markdown.fragments(text),
         }
         return seal(item | fields | ({"label": {"level": level}} if level else {}))
 
@@ -93,10 +95,12 @@ class Graph:
         assert run["status"] == "ok", run
 
     def sync(self, **options):
-        return list(_sync.sync(self.host, self.host.home.find(self.root), _sync.Options(**options)))
+        return list(
+            syncer.sync(self.host, self.host.home.find(self.root), syncer.Options(**options))
+        )
 
     def build(self, *, ok=True, **options):
-        report = _build.build(self.host, self.host.home.find(self.root), **options)
+        report = builder.build(self.host, self.host.home.find(self.root), **options)
         assert (report["status"] == "ok") == ok, report
         return report
 

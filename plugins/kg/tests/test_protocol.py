@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from agent_guidance_kg._reader import Reader
+from agent_guidance_kg._connectors.reader import Reader
 from agent_guidance_kg.protocol import fragment_hash, item_hash, seal
 from agent_guidance_kg.testing import check_connector
 from hypothesis import given, settings

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 from agent_guidance.testing import commit, write_files
-from agent_guidance_kg._log import Log
-from agent_guidance_kg._markdown import fragments
-from agent_guidance_kg._redaction import scrub
+from agent_guidance_kg._connectors.markdown import fragments
+from agent_guidance_kg._connectors.redaction import scrub
+from agent_guidance_kg._sync.log import Log
 
 TOKEN = "ghp_" + "a1B2" * 9
 

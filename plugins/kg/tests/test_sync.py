@@ -10,7 +10,7 @@ import psutil
 import pytest
 from agent_guidance import ClientEvent, GuidanceError
 from agent_guidance.testing import write_files
-from agent_guidance_kg import _reader
+from agent_guidance_kg._connectors import reader
 
 
 def pages(graph, count, scope="wiki:page:"):
@@ -105,7 +105,7 @@ def test_the_guard_measures_from_the_days_peak(graph, monkeypatch):
     ],
 )
 def test_a_bad_program_fails_only_its_own_run(graph, monkeypatch, code, cause):
-    monkeypatch.setattr(_reader, "MAX_LINES", 5000)
+    monkeypatch.setattr(reader, "MAX_LINES", 5000)
     graph.send(*listed(graph, 3))
     before = graph.build()["content_hash"]
     program(
@@ -195,14 +195,16 @@ def test_a_clone_cannot_claim_the_name(make_graph):
     assert clone.call("kg_node", id="wiki:page:a").ok
 
 
-@pytest.mark.parametrize("victim", ["_log.Log.save", "_tables.Writer.finish", "_search.catch_up"])
+@pytest.mark.parametrize("victim", ["log.Log.save", "tables.Writer.finish", "text_index.catch_up"])
 def test_kill_9_loses_nothing_acknowledged(shelf, cli_in, victim):
     cli = cli_in(shelf)
     cli("kg", "sync", "--build")
     write_files(shelf, {"docs/new.md": "# Quokka\n"})
     script = f"""
 import os, agent_guidance
-from agent_guidance_kg import _log, _search, _tables
+from agent_guidance_kg._sync import log
+from agent_guidance_kg._graph import text_index
+from agent_guidance_kg._graph import tables
 {victim} = lambda *_: os.kill(os.getpid(), 9)
 agent_guidance.main(["kg", "sync", "--build"])"""
     killed = subprocess.run(
@@ -212,12 +214,12 @@ agent_guidance.main(["kg", "sync", "--build"])"""
     assert cli("kg", "query", "node", "usecase:UC-01").returncode == 0
     assert "verified" in cli("kg", "build", "--verify").stdout
     acknowledged = b"OK   harness" in killed.stdout
-    assert acknowledged == (victim != "_log.Log.save")
+    assert acknowledged == (victim != "log.Log.save")
     assert ("new.md#quokka" in cli("kg", "query", "search", "quokka").stdout) == acknowledged
 
 
 def test_listings_count_old_and_recent_ids_alike(graph, monkeypatch):
-    monkeypatch.setattr(_reader, "_RECENT_IDS", 2)
+    monkeypatch.setattr(reader, "_RECENT_IDS", 2)
     messages = []
     for n in range(7):
         messages += [graph.page(f"wiki:page:{-n}"), graph.listing("wiki:page:", n + 1)]

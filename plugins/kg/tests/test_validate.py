@@ -3,8 +3,8 @@ import json
 import pytest
 from agent_guidance import GuidanceError
 from agent_guidance.testing import write_files
-from agent_guidance_kg._harness import Harness
-from agent_guidance_kg._validate import Validation
+from agent_guidance_kg._cli.validate import Validation
+from agent_guidance_kg._config.harness import Harness
 
 PLAN = "plans/active/better-ranking.yaml"
 BOMB = "a: &a [1,1,1,1,1,1,1,1,1]\n" + "".join(

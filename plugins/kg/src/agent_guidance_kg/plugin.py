@@ -18,8 +18,8 @@ from agent_guidance import (
     hookimpl,
 )
 
-from . import _tools
-from ._settings import Settings
+from ._agent import tools
+from ._config.settings import Settings
 
 __all__ = ["Settings"]
 
@@ -35,7 +35,7 @@ def _hear(event: ClientEvent, services: Services) -> Reaction | None:
     searches = event.tool == "search" or "grep" in event.command or "rg " in event.command
     if event.kind != "session_start" and not (event.kind == "before_tool" and searches):
         return None
-    from ._notes import note
+    from ._agent.notes import note
 
     text = note(event, services)
     return Reaction(context=text) if text else None
@@ -44,40 +44,43 @@ def _hear(event: ClientEvent, services: Services) -> Reaction | None:
 @hookimpl
 def guidance_tools() -> list[Tool]:
     return [
-        Tool(_tools.kg_search, read_only=True),
-        Tool(_tools.kg_context, read_only=True),
-        Tool(_tools.kg_node, read_only=True),
-        Tool(_tools.kg_path, read_only=True),
-        Tool(_tools.kg_impact, aliases={"path": "paths"}, read_only=True),
-        Tool(_tools.kg_status, read_only=True),
-        Tool(_tools.kg_more, tags=("ungated",), read_only=True),
-        Tool(_tools.kg_impact_page, internal=True),
-        Tool(_tools.kg_recheck, internal=True),
-        Tool(_tools.kg_note, internal=True),
+        Tool(tools.kg_search, read_only=True),
+        Tool(tools.kg_context, read_only=True),
+        Tool(tools.kg_node, read_only=True),
+        Tool(tools.kg_path, read_only=True),
+        Tool(tools.kg_impact, aliases={"path": "paths"}, read_only=True),
+        Tool(tools.kg_status, read_only=True),
+        Tool(tools.kg_more, tags=("ungated",), read_only=True),
+        Tool(tools.kg_impact_page, internal=True),
+        Tool(tools.kg_recheck, internal=True),
+        Tool(tools.kg_note, internal=True),
     ]
 
 
 @hookimpl
 def guidance_connectors() -> list[Connector]:
     return [
-        Connector(name, _later(f"_{name}_connector", "run")) for name in ("git", "harness", "exec")
+        Connector(name, _later(f"_connectors.{name}_connector", "run"))
+        for name in ("git", "harness", "exec")
     ]
 
 
 @hookimpl
 def guidance_commands() -> list[Command]:
     return [
-        Command("kg", f"{__package__}._cli:main", "Sync, build and query the graph.", light=True),
-        Command("harness", f"{__package__}._harness_cli:harness", "Start or check a harness."),
+        Command(
+            "kg", f"{__package__}._cli.main:main", "Sync, build and query the graph.", light=True
+        ),
+        Command("harness", f"{__package__}._cli.harness:harness", "Start or check a harness."),
     ]
 
 
 @hookimpl
 def guidance_sections() -> list[Section]:
     return [
-        Section("briefing", "Graph", _later("_sections", "briefing"), order=700),
-        Section("diagnose", "Graph", _later("_sections", "diagnosis"), order=700),
-        Section("dashboard", "Graph", _later("_sections", "dashboard"), order=700),
+        Section("briefing", "Graph", _later("_agent.sections", "briefing"), order=700),
+        Section("diagnose", "Graph", _later("_agent.sections", "diagnosis"), order=700),
+        Section("dashboard", "Graph", _later("_agent.sections", "dashboard"), order=700),
     ]
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ._conformance import Check, Trial
-from ._harness import Harness
-from ._host import Host
+from ._config.harness import Harness
+from ._config.host import Host
+from ._sync.conformance import Check, Trial
 from .protocol import Context
 
 __all__ = ["Check", "check_connector"]

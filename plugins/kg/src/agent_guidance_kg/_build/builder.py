@@ -1,0 +1,109 @@
+"""Builds a project's graph, or finds that nothing has changed. A failure keeps the last graph."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from agent_guidance import Database, GuidanceError
+
+from .._sync import audit
+from .._graph import tables
+from .._config.harness import Harness
+from .._config.home import lock
+from .._config.host import Host
+from .._sync.log import Log
+from .._connectors.parsing import Parser
+
+# Raise it whenever the same items would give other rows.
+FORMAT = 1
+Report = dict[str, Any]
+
+
+def build(
+    host: Host, harness: Harness, *, verify: bool = False, cold: bool = False, force: bool = False
+) -> Report:
+    """Build, and report on it.
+
+    Args:
+        verify: Also build from nothing in an empty store, and compare.
+        cold: In doing so, parse all code again.
+        force: Redo every unit.
+    """
+    folder = host.home.folder(harness.project)
+    if not host.home.record(harness.project):
+        raise GuidanceError("NOT_SYNCED", "Nothing is synced yet. Run `agent-guidance kg sync`.")
+    host.home.check_owner(harness)
+    report: Report = {"status": "failed", "started_at": audit.now()}
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(lock(folder / "locks/build"))
+        log = stack.enter_context(contextlib.closing(Log(folder)))
+        graph = stack.enter_context(contextlib.closing(tables.open_graph(folder)))
+        stack.enter_context(log.database.read())
+        try:
+            report |= _advance(host, harness, log, graph, None if force else folder, force=force)
+            if not report["skipped"]:
+                from .._graph.text_index import catch_up
+
+                with graph.read() as db:
+                    catch_up(host.services, graph.path, db)
+            if verify:
+                report["verified"] = _verify(host, harness, log, graph, None if cold else folder)
+            if report.get("verified") is False:
+                raise GuidanceError(
+                    "BUILD_FAILED", "A fresh build differs. Run `agent-guidance kg build --force`."
+                )
+            report["status"] = "ok"
+        except GuidanceError as error:
+            report |= {"exception": error.code, "errors": error.message.splitlines()}
+        finally:
+            report["finished_at"] = audit.now()
+            audit.append(folder, host.env, harness.project, "build", report)
+    return report
+
+
+def _advance(
+    host: Host, harness: Harness, log: Log, graph: Database, cache: Path | None, force: bool = False
+) -> Report:
+    from agent_guidance_code import FORMAT as CODE_FORMAT
+
+    shared = [FORMAT, CODE_FORMAT, harness.knowledge.get("identifiers")]
+    recipes = {
+        name: tables.short_hash(
+            [shared, each["connector"], each.get("code"), harness.repo_name(each)]
+        )
+        for name, each in harness.sources.items()
+    }
+    inputs = [log.mark(), recipes]
+    with graph.write() as db:
+        last = tables.about(db)
+        skipped = last.get("inputs") == inputs and not force
+        if not skipped:
+            from .update import update
+
+            if force:
+                db.execute("UPDATE units SET stamp = ''")
+            with contextlib.closing(Parser(host, cache)) as parser:
+                figures = update(db, harness, log, parser, recipes)
+            previous = last.get("build_id")
+            last = figures | {"inputs": inputs, "build_id": (previous or 0) + 1}
+            last["rebuilt_from"] = previous if force else None
+            db.execute("UPDATE meta SET about = ?", [json.dumps(last)])
+    report = {key: value for key, value in last.items() if key not in ("inputs", "names")}
+    return report | {"skipped": skipped} | ({"redone": 0} if skipped else {})
+
+
+def _verify(host: Host, harness: Harness, log: Log, graph: Database, cache: Path | None) -> bool:
+    with (
+        tempfile.TemporaryDirectory(dir=graph.path.parent) as empty,
+        contextlib.closing(tables.open_graph(Path(empty))) as fresh,
+    ):
+        _advance(host, harness, log, fresh, cache)
+        hashes = set()
+        for each in (graph, fresh):
+            with each.read() as db:
+                hashes.add((tables.about(db)["content_hash"], tables.full_hash(db)))
+    return len(hashes) == 1

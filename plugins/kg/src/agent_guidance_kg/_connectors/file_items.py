@@ -1,0 +1,123 @@
+"""What the git and harness connectors share: which files are read, and their items."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from agent_guidance import is_secret_file
+
+from .._config.harness import Source
+from ..protocol import PROTOCOL, Message, seal
+from . import markdown
+from .redaction import scrub
+
+MAX_FILE_BYTES = 512 << 10
+VERSION = "1"
+_SKIPPED = re.compile(
+    r"(?:^|/)(?:\.git|node_modules|vendor|dist|build|\.venv|__pycache__)/"
+    r"|^(?:venv|state|\.claude|\.agents|\.playwright-mcp)/"
+    r"|\.min\.(?:js|css)$|\.lock$|(?:^|/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum)$"
+)
+_UNNAMEABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+_KIND_BY_SUFFIX = {
+    suffix: kind
+    for kind, suffixes in {
+        "markdown": "md mdx markdown",
+        "yaml": "yaml yml",
+        "text": "txt rst",
+        "config": "toml json ini cfg",
+        "code": "dart sql vue",
+    }.items()
+    for suffix in suffixes.split()
+}
+_CONFIG_NAMES = {"dockerfile", "makefile", "procfile", "justfile", ".env.example"}
+_FORMATS = {"markdown": "markdown", "yaml": "yaml", "code": "code"}
+
+
+class Choice:
+    """A source's `include`, `exclude`, `allow` and `assets`."""
+
+    def __init__(self, source: Source) -> None:
+        self.assets = source.get("assets") is not False
+        self._include = _globs(source["include"]) if source.get("include") else None
+        self._exclude = _globs(source.get("exclude") or ())
+        self._allow = _globs(source.get("allow") or ())
+        self._allows = bool(source.get("allow"))
+
+    def skips(self, path: str) -> bool:
+        """Whether a file gets no item at all."""
+        if _SKIPPED.search(path) and not self._allow.match(path):
+            return True
+        return bool(self._exclude.match(path) or _UNNAMEABLE.search(path) or is_secret_file(path))
+
+    def enters(self, folder: str) -> bool:
+        """Whether a walk need look into a folder."""
+        return self._allows or not _SKIPPED.search(f"{folder}/")
+
+    def reads(self, path: str, by_default: bool) -> bool:
+        """Whether a file's text is wanted."""
+        return bool(self._include.match(path)) if self._include else by_default
+
+
+def hello(connector: str) -> Message:
+    """Open a built-in connector's run."""
+    able = {"list_complete": True, "rev_exact": True}
+    opening = {"type": "hello", "protocol": PROTOCOL, "connector": connector}
+    return opening | {"version": VERSION, "capabilities": able}
+
+
+def listing(scope: str, count: int) -> Message:
+    """Say that every item of a scope has been sent."""
+    return {"type": "listing", "scope": scope, "complete": True, "count": count}
+
+
+def is_markdown_or_yaml(path: str) -> bool:
+    """Whether a file is Markdown or YAML."""
+    return _by_suffix(path) in ("markdown", "yaml")
+
+
+def kind_of(path: str) -> str | None:
+    """Give the kind of a file that is read by default."""
+    from agent_guidance_code import language_of
+
+    language = language_of(path)
+    if language == "manifest" or path.rpartition("/")[2].lower() in _CONFIG_NAMES:
+        return "config"
+    return "code" if language else _by_suffix(path)
+
+
+def decode(path: str, content: bytes | None) -> str | None:
+    """Give a file's text, with line feeds and no secrets; None for an asset."""
+    if content is None or b"\0" in content:
+        return None
+    try:
+        return scrub(
+            content.decode("utf-8-sig").replace("\r\n", "\n"), code=kind_of(path) == "code"
+        )
+    except UnicodeDecodeError:
+        return None
+
+
+def file_item(path: str, text: str | None, kind: str, repo: str, **fields: Any) -> Message:
+    """Make the item of a file; with no text, a path-only asset."""
+    item = {"kind": "asset", "title": path, "props": {"path": path, "repo": repo}, **fields}
+    if text is None:
+        return seal(item)
+    form = "json" if path.endswith(".json") else _FORMATS.get(kind_of(path) or "", "text")
+    item |= {"kind": kind, "body": {"format": form, "text": text}}
+    if form == "markdown":
+        item["fragments"] = markdown.fragments(text)
+    elif path.endswith(".py"):
+        item["body"]["language"] = "python"
+    return seal(item)
+
+
+def _by_suffix(path: str) -> str | None:
+    return _KIND_BY_SUFFIX.get(path.rpartition(".")[2].lower()) if "." in path else None
+
+
+def _globs(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")

@@ -1,0 +1,185 @@
+"""Opens a caller's project at the caller's clearance. No tool argument has a say in that."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+from agent_guidance import GuidanceError, Services, real_path
+
+from .._config.harness import MANIFEST, Harness, knowledge_path
+from .._config.home import Home
+from .._config.labels import CLI, DEFAULT, Sink
+from .._config.settings import Settings
+from .._graph import tables
+from .._graph.text_index import catch_up
+from .._graph.view import View, groups_for
+from .answer import Answer
+from .search import Finder
+from .session import Session
+
+_IDLE_SECONDS = 1800
+_VIEWS_KEPT = 4
+_CACHE_KILOBYTES = 8_000
+
+
+@attrs.frozen
+class Access:
+    """A project and its reader."""
+
+    services: Services
+    home: Home
+    harness: Harness
+    sink: Sink
+
+    @classmethod
+    def of(cls, services: Services) -> Access:
+        """Find the caller's project and sink."""
+        caller = services.caller
+        home = _home(services)
+        try:
+            harness = home.find(_start(services))
+        except GuidanceError as error:
+            if error.code != "INVALID_CONFIG" or caller.terminal:
+                raise
+            # The fault may quote a hidden source.
+            advice = "Run `agent-guidance harness validate`."
+            raise GuidanceError(error.code, f"The harness has errors. {advice}") from error
+        home.check_owner(harness)
+        return cls(services, home, harness, _sink(services, harness))
+
+    @property
+    def advice(self) -> str:
+        """How to get a graph. A harness may be a stranger's, so an agent is not to sync it."""
+        command = "`agent-guidance kg sync --build`"
+        if self.harness.plain or self.services.caller.terminal:
+            return f"Run {command}."
+        return f"Ask the user to run {command}, which runs the commands that the harness names."
+
+    @property
+    def folder(self) -> Path:
+        """Where the project's data is."""
+        return self.home.folder(self.harness.project)
+
+    @property
+    def session(self) -> Session:
+        """The caller's session."""
+        return Session(self.home, self.services.caller)
+
+    @contextlib.contextmanager
+    def view(self) -> Iterator[View]:
+        """See one build, or raise `NO_GRAPH`."""
+        if not (self.folder / tables.FILE).exists():
+            raise self._no_graph()
+        graph = self.services.keep(
+            (_Graph, self.folder), lambda: _Graph(self.folder), idle=_IDLE_SECONDS
+        )
+        with graph.database.read() as db:
+            if not (build := tables.about(db).get("build_id")):
+                raise self._no_graph()
+            yield graph.view(db, build, self.harness, self.sink)
+
+    @contextlib.contextmanager
+    def answering(self) -> Iterator[Answer]:
+        """Compose an answer; whatever it shows raises the session's label."""
+        with self.view() as view:
+            answer = Answer(self.harness, view)
+            yield answer
+        if answer.labels:
+            self.session.add(self.harness, answer.label)
+
+    def finder(self, view: View) -> Finder:
+        """Give the search of a view."""
+        return Finder(view, catch_up(self.services, self.folder / tables.FILE, view.db))
+
+    def _no_graph(self) -> GuidanceError:
+        return GuidanceError("NO_GRAPH", f"{self.harness.project} has no graph yet. {self.advice}")
+
+
+def was_synced(services: Services) -> bool:
+    """Whether the caller is in a folder of a synced project, even one whose harness is faulty."""
+    return bool(_home(services).holders(_start(services)))
+
+
+def _home(services: Services) -> Home:
+    caller = services.caller
+    within = tuple(map(real_path, caller.roots)) if caller.confined else None
+    return Home(caller.env, services.keep(_Harnesses, _Harnesses).load, within)
+
+
+def _start(services: Services) -> Path:
+    """A harness may lie below the top of its repository, so the caller's folder comes first."""
+    caller, project = services.caller, services.project
+    told = caller.env.get("CLAUDE_PROJECT_DIR")
+    folder = real_path(Path(told) if told else caller.cwd)
+    if project is None:
+        return folder
+    chosen = caller.confined or caller.env.get("AGENT_PROJECT_ROOT") or caller.roots
+    here = real_path(caller.cwd).is_relative_to(project.root)
+    return folder if folder.is_relative_to(project.root) or (here and not chosen) else project.root
+
+
+def _sink(services: Services, harness: Harness) -> Sink:
+    caller, chosen, policy = services.caller, services.get(Settings), harness.policy
+    name = chosen.sink or chosen.sinks.get(caller.client)
+    if harness.plain:
+        return policy.top._replace(id=name or DEFAULT)
+    if name:
+        return policy.sink(name)
+    if caller.interface == "cli" and caller.terminal:
+        return policy.sink(CLI)
+    sink = policy.lowest_agent()
+    if sink.id == DEFAULT and all(harness.label(s, {}, sink) is None for s in harness.sources):
+        raise GuidanceError(
+            "UNKNOWN_SINK",
+            f"No source is labelled {policy.levels[sink.level]} or lower, and no sink is declared "
+            "for agents. The user can give the sources a label, or add a sink of the kind "
+            "agent-session to policy.sinks.",
+        )
+    return sink
+
+
+class _Harnesses:
+    """Parses a harness again only when its files' bytes change."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[Path, tuple[list[bytes], Harness]] = {}
+
+    def load(self, root: Path) -> Harness:
+        known = self._loaded.get(root)
+        content = _content(known[1]) if known else []
+        if known and content and known[0] == content:
+            return known[1]
+        # The bytes are those from before the parse, so an edit during it is seen next time.
+        self._loaded[root] = content, (harness := Harness.load(root))
+        return harness
+
+
+def _content(harness: Harness) -> list[bytes]:
+    files = harness.root / MANIFEST, knowledge_path(harness.root, harness.manifest)
+    return [file.read_bytes() for file in files] if all(map(Path.is_file, files)) else []
+
+
+class _Graph:
+    """An open graph, with the views of its present build."""
+
+    def __init__(self, folder: Path) -> None:
+        self.database = tables.open_graph(folder)
+        self._views: dict[object, View] = {}
+        self._build: object = None
+
+    def close(self) -> None:
+        self.database.close()
+
+    def view(self, db: sqlite3.Connection, build: int, harness: Harness, sink: Sink) -> View:
+        if self._build != (self.database.generation, build) or len(self._views) > _VIEWS_KEPT:
+            self._build, self._views = (self.database.generation, build), {}
+            db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+        groups = groups_for(db, harness, sink)
+        key = tuple(groups.items())
+        if key not in self._views:
+            self._views[key] = View(db, groups)
+        return self._views[key]

@@ -1,0 +1,169 @@
+"""Presents nodes and edges, as data and as lines, and tracks the label of what was shown."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from agent_guidance import GuidanceError, Next, Reply
+
+from .._config.harness import Harness
+from .._config.labels import Label, join
+from .._graph.model import CONFIDENCE, STATUSES
+from .._graph.view import Ends, Node, Origin, View
+from .search import locate
+
+Data = dict[str, Any]
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class Answer:
+    """One reply in the making.
+
+    Attributes:
+        labels: Those of all that has been presented.
+    """
+
+    def __init__(self, harness: Harness, view: View) -> None:
+        self.harness, self.view = harness, view
+        self.labels: set[Label] = set()
+        self._nodes: dict[int, Node] = {}
+        self._units: dict[int, tuple[str, str, str]] = {}
+
+    @property
+    def label(self) -> Label:
+        """The join of all that has been presented."""
+        return join(self.labels)
+
+    def one(self, text: str) -> int:
+        """Give the node that an id means, or raise the same error for hidden and absent."""
+        found = locate(self.view, text, bare=True)
+        if len(found) == 1:
+            return found[0]
+        if not found:
+            raise GuidanceError("NOT_FOUND", f"No node is {text[:200]!r}. Find ids with kg_search.")
+        # An error raises no session label, so it names no node.
+        raise GuidanceError(
+            "AMBIGUOUS", f"{text[:200]!r} fits {len(found)} nodes. Find the id with kg_search."
+        )
+
+    def load(self, numbers: Iterable[int]) -> Mapping[int, Node]:
+        """Read nodes in one go, ahead of presenting them."""
+        new = self.view.nodes({n for n in numbers if n not in self._nodes})
+        self._nodes |= new
+        self._read_units(node.origins[0] for node in new.values())
+        return self._nodes
+
+    def node(self, n: int) -> Data:
+        """Present a node, with its first evidence."""
+        node = self._nodes.get(n) or self.load([n])[n]
+        self.labels.add(node.label)
+        return {
+            "id": node.id,
+            "kind": node.kind,
+            "name": node.name,
+            **_certainty(node.origins[0].status),
+            "label": self.harness.policy.show(node.label),
+            "props": json.loads(node.props),
+            "aliases": node.aliases,
+            "evidence": self.evidence(node.origins[:1]),
+        }
+
+    def edge(self, ends: Ends, origins: Sequence[Origin]) -> Data:
+        """Present an edge, with the evidence of its strongest derivation."""
+        nodes = self.load(ends[::2]) if not self._nodes.keys() >= {*ends[::2]} else self._nodes
+        src, dst = nodes[ends[0]], nodes[ends[2]]
+        label = join(
+            [min(self.view.groups[each.g].label for each in origins), src.label, dst.label]
+        )
+        self.labels.add(label)
+        self._read_units(origins)
+        best = min(
+            origins, key=lambda each: (each.status, self._units[each.u], each.anchor, each.span)
+        )
+        return {
+            "src": src.id,
+            "rel": ends[1],
+            "dst": dst.id,
+            **_certainty(best.status),
+            "label": self.harness.policy.show(label),
+            "evidence": self.evidence([best]),
+        }
+
+    def evidence(self, origins: Sequence[Origin]) -> list[Data]:
+        """Present where derivations come from."""
+        self._read_units(origins)
+        found = []
+        for origin in origins:
+            (item, rev, uri), group = self._units[origin.u], self.view.groups[origin.g]
+            self.labels.add(group.label)
+            place = {"item": item or None, "anchor": origin.anchor, "rev": rev or None}
+            found.append(
+                place | {"span": origin.span or None, "uri": uri or None, "source": group.source}
+            )
+        return found
+
+    def reply(
+        self, summary: str, lines: Iterable[str], data: Data, rest: Next | None = None
+    ) -> Reply:
+        """Finish. Items' text may hold anything, so each line is kept to one line."""
+        project = self.harness.project
+        label = self.harness.policy.show(self.label) | {"projects": [project]}
+        about = {"build": self.view.build, "summary": summary, "project": project, "label": label}
+        return Reply(as_text([summary, *lines]), about | data, kind="record", next=rest)
+
+    def _read_units(self, origins: Iterable[Origin]) -> None:
+        if new := {each.u for each in origins if each.u not in self._units}:
+            self._units |= self.view.evidence(new)
+
+
+def as_text(lines: Iterable[str]) -> str:
+    """Join lines, escaping control characters within them."""
+    return "\n".join(_CONTROL.sub(lambda found: repr(found[0])[1:-1], line) for line in lines)
+
+
+def node_line(node: Data) -> str:
+    """Write a presented node for a list."""
+    state = node["props"].get("status") if node["kind"] in ("Plan", "PlanStep", "Seam") else None
+    return f"- {title(node)}{f' ({state})' if state else ''} {marks(node, node['id'])}"
+
+
+def edge_line(edge: Data) -> str:
+    """Write a presented edge for a list."""
+    return f"- {edge['src']} -{edge['rel']}-> {edge['dst']} {marks(edge, edge['src'])}"
+
+
+def title(node: Data) -> str:
+    """Write a node's id, and its kind and name where the id does not say them."""
+    kind = "" if f"{node['kind'].lower()}:" in node["id"].partition("/")[0] else f" {node['kind']}"
+    said = node["id"].endswith(node["name"].rstrip("/"))
+    name = "" if said else " " + json.dumps(node["name"][:100], ensure_ascii=False)
+    return f"{node['id']}{kind}{name}"
+
+
+def marks(element: Data, beside: str) -> str:
+    """Write an element's status, label and evidence."""
+    evidence = cite(element["evidence"][0], beside)
+    return f"[{element['status']} {label_text(element['label'])}] {evidence}"
+
+
+def label_text(label: Mapping[str, Any]) -> str:
+    """Write a label, without the location `any`."""
+    return "/".join(label[key] for key in ("level", "location", "integrity") if label[key] != "any")
+
+
+def cite(evidence: Data, beside: str = "") -> str:
+    """Write evidence, leaving out the item if the id `beside` it names that."""
+    item = evidence["item"]
+    if not item:
+        return f"from {evidence['source']}"
+    implied = beside.startswith((item, f"symbol:{item.replace(':file:', ':', 1)}::"))
+    anchor = f"#{evidence['anchor']}" if evidence["anchor"] else ""
+    parts = "" if implied else item + anchor, evidence["span"], f"@{evidence['rev'][:8]}"
+    return " ".join(filter(None, parts))
+
+
+def _certainty(status: int) -> Data:
+    return {"status": STATUSES[status], "conf": CONFIDENCE[status]}
