@@ -102,7 +102,8 @@ def test_a_project_s_modules_do_not_stand_in_for_ours(guidance_env, project):
     ("code", "forbidden"),
     [
         (
-            "import agent_guidance._transport.relay, agent_guidance._launch, agent_guidance.remote",
+            "import agent_guidance._transport.relay, agent_guidance._cli.launch, "
+            "agent_guidance.remote",
             "attr click pluggy subprocess asyncio",
         ),
         (

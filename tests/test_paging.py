@@ -149,7 +149,7 @@ def test_the_python_api_is_not_capped(make_app, plugin):
 
 
 def test_handles_work_where_the_cache_cannot_be_written(app, monkeypatch, tmp_path):
-    monkeypatch.setattr("agent_guidance._paging.shared_folder", lambda: tmp_path)
+    monkeypatch.setattr("agent_guidance._call.paging.shared_folder", lambda: tmp_path)
     app.folders.cache.parent.mkdir(parents=True)
     app.folders.cache.touch()
     assert whole(app, app.call("say", text="x\n" * 900).text) == "x\n" * 900

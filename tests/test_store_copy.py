@@ -5,8 +5,8 @@ import types
 
 import pytest
 from agent_guidance import Location, StoreBackend, Stores, hookimpl
-from agent_guidance._commands.store import store as command
-from agent_guidance._sqlite_store import SqliteStore
+from agent_guidance._cli.store import store as command
+from agent_guidance._stores.sqlite import SqliteStore
 from click.testing import CliRunner
 
 ODD = {"z": "\0 \ud800 調査", "a": [10**40, 1.0, True, None], "": {}}

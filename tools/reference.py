@@ -11,9 +11,9 @@ from typing import Any, Literal, get_args, get_origin
 import agent_guidance
 import attrs
 from agent_guidance import App, Command, Prompt, Resource, remote, testing
-from agent_guidance._hookspecs import Hooks
-from agent_guidance._loader import HOOKS
-from agent_guidance._settings import table_of
+from agent_guidance._plugins.hookspecs import Hooks
+from agent_guidance._plugins.registry import HOOKS
+from agent_guidance._settings.declare import table_of
 
 FOLDER = Path(__file__).parents[1] / "docs/reference"
 NOTICE = "<!-- Generated from the code by `nox -s docs`. -->"

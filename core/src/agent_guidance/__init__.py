@@ -8,38 +8,35 @@ __version__ = "0.1.0+local"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._app import App as App
-    from ._calls import Call as Call
-    from ._calls import Caller as Caller
-    from ._calls import Deny as Deny
-    from ._calls import Next as Next
-    from ._calls import Reply as Reply
-    from ._calls import Result as Result
-    from ._calls import Verdict as Verdict
-    from ._contributions import Command as Command
-    from ._contributions import Connector as Connector
-    from ._contributions import Filter as Filter
-    from ._contributions import Gate as Gate
-    from ._contributions import Indexer as Indexer
-    from ._contributions import Listener as Listener
-    from ._contributions import Progress as Progress
-    from ._contributions import Prompt as Prompt
-    from ._contributions import Resource as Resource
-    from ._contributions import Section as Section
-    from ._contributions import SectionRequest as SectionRequest
-    from ._contributions import Service as Service
-    from ._contributions import StoreBackend as StoreBackend
-    from ._contributions import Tool as Tool
-    from ._database import Database as Database
+    from ._app.app import App as App
+    from ._call.events import ClientEvent as ClientEvent
+    from ._call.events import Finished as Finished
+    from ._call.events import Reaction as Reaction
+    from ._call.paging import Pager as Pager
+    from ._call.services import Services as Services
+    from ._call.values import Call as Call
+    from ._call.values import Caller as Caller
+    from ._call.values import Deny as Deny
+    from ._call.values import Next as Next
+    from ._call.values import Reply as Reply
+    from ._call.values import Result as Result
+    from ._call.values import Verdict as Verdict
+    from ._cli.launch import main as main
     from ._errors import GuidanceError as GuidanceError
     from ._errors import describe as describe
-    from ._events import ClientEvent as ClientEvent
-    from ._events import Finished as Finished
-    from ._events import Reaction as Reaction
-    from ._follower import Follower as Follower
-    from ._hookspecs import hookimpl as hookimpl
-    from ._launch import main as main
-    from ._paging import Pager as Pager
+    from ._plugins.contributions import Command as Command
+    from ._plugins.contributions import Connector as Connector
+    from ._plugins.contributions import Filter as Filter
+    from ._plugins.contributions import Gate as Gate
+    from ._plugins.contributions import Indexer as Indexer
+    from ._plugins.contributions import Listener as Listener
+    from ._plugins.contributions import Progress as Progress
+    from ._plugins.contributions import Prompt as Prompt
+    from ._plugins.contributions import Resource as Resource
+    from ._plugins.contributions import Section as Section
+    from ._plugins.contributions import SectionRequest as SectionRequest
+    from ._plugins.contributions import Service as Service
+    from ._plugins.hookspecs import hookimpl as hookimpl
     from ._project.disk import Folders as Folders
     from ._project.disk import flush_folder as flush_folder
     from ._project.disk import home_of as home_of
@@ -50,42 +47,46 @@ if TYPE_CHECKING:
     from ._project.project import Project as Project
     from ._project.project import real_path as real_path
     from ._project.watch import Watch as Watch
-    from ._schema import Clamp as Clamp
     from ._secrets import find_secret as find_secret
     from ._secrets import is_secret_file as is_secret_file
     from ._secrets import redact as redact
     from ._secrets import refuse_secret as refuse_secret
-    from ._services import Services as Services
-    from ._settings import setting as setting
-    from ._settings import settings as settings
-    from ._store import Changes as Changes
-    from ._store import Location as Location
-    from ._store import Record as Record
-    from ._store import Store as Store
-    from ._store import Stores as Stores
-    from ._store import Transaction as Transaction
+    from ._settings.declare import setting as setting
+    from ._settings.declare import settings as settings
+    from ._stores.database import Database as Database
+    from ._stores.follower import Follower as Follower
+    from ._stores.protocol import Changes as Changes
+    from ._stores.protocol import Location as Location
+    from ._stores.protocol import Record as Record
+    from ._stores.protocol import Store as Store
+    from ._stores.protocol import StoreBackend as StoreBackend
+    from ._stores.protocol import Stores as Stores
+    from ._stores.protocol import Transaction as Transaction
+    from ._tools.signature import Clamp as Clamp
+    from ._tools.tool import Tool as Tool
     from ._wording import counted as counted
 else:
     _NAMES = {
-        "_app": "App",
-        "_calls": "Call Caller Deny Next Reply Result Verdict",
-        "_contributions": "Command Connector Filter Gate Indexer Listener Progress Prompt "
-        "Resource Section SectionRequest Service StoreBackend Tool",
-        "_database": "Database",
+        "_app.app": "App",
+        "_call.values": "Call Caller Deny Next Reply Result Verdict",
+        "_plugins.contributions": "Command Connector Filter Gate Indexer Listener Progress Prompt "
+        "Resource Section SectionRequest Service",
+        "_stores.database": "Database",
         "_project.disk": "Folders flush_folder home_of is_link write_atomic",
         "_errors": "GuidanceError describe",
-        "_events": "ClientEvent Finished Reaction",
-        "_follower": "Follower",
+        "_call.events": "ClientEvent Finished Reaction",
+        "_stores.follower": "Follower",
         "_project.git": "git git_command",
-        "_hookspecs": "hookimpl",
-        "_launch": "main",
-        "_paging": "Pager",
+        "_plugins.hookspecs": "hookimpl",
+        "_cli.launch": "main",
+        "_call.paging": "Pager",
         "_project.project": "Project real_path",
-        "_schema": "Clamp",
+        "_tools.signature": "Clamp",
         "_secrets": "find_secret is_secret_file redact refuse_secret",
-        "_services": "Services",
-        "_settings": "setting settings",
-        "_store": "Changes Location Record Store Stores Transaction",
+        "_call.services": "Services",
+        "_settings.declare": "setting settings",
+        "_tools.tool": "Tool",
+        "_stores.protocol": "Changes Location Record Store StoreBackend Stores Transaction",
         "_project.watch": "Watch",
         "_wording": "counted",
     }

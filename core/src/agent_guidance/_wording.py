@@ -1,6 +1,24 @@
-"""Wording that replies share."""
+"""Wording that replies share. Light commands import it, so it imports nothing up front."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    """Write "1 task" or "2,000 tasks"."""
+    """Write a number with its noun, such as "1 task" or "2,000 tasks"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def near_miss(word: str, choices: Collection[str]) -> str | None:
+    """Give the choice that the word most likely misspells, if any is close."""
+    import difflib
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text)).lower()
+
+    folded = {letters(choice): choice for choice in sorted(choices)}
+    close = difflib.get_close_matches(letters(word[:80]), folded, 1, 0.75)
+    return folded[close[0]] if close else None

@@ -58,7 +58,7 @@ class Remote:
         if self._link:
             self._link.socket.settimeout(timeout)
         else:
-            from ._app import App
+            from ._app.app import App
 
             self._app = App()
 

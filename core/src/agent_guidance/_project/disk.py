@@ -14,7 +14,7 @@ from pathlib import Path
 import attrs
 import platformdirs
 
-from .._transport.address import HOME
+from .._address import HOME
 
 
 @attrs.frozen

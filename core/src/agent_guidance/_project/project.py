@@ -19,7 +19,7 @@ from .disk import home_of
 from .listing import list_files
 
 if TYPE_CHECKING:
-    from .._calls import Caller
+    from .._call.values import Caller
 
 
 @attrs.frozen

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from .._app import App
-from .._calls import LARGE_REPLY_BYTES, REPLY_BYTES, Caller
+from .._app.app import App
+from .._call.values import LARGE_REPLY_BYTES, REPLY_BYTES, Caller
 
 
 def answer(app: App, hello: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from typing import Any
 import filelock
 
 from .. import __version__
-from . import address
+from .. import _address as address
 
 log = logging.getLogger("agent_guidance.daemon")
 _TICK_SECONDS = 0.25
@@ -40,8 +40,8 @@ class Daemon:
         self._connections = 0
         self._stopping = False
 
-        from .._app import App
-        from .._settings import DaemonSettings
+        from .._app.app import App
+        from .._settings.tables import DaemonSettings
 
         self._app = App()
         self._chosen = self._chosen_plugins()
@@ -112,7 +112,7 @@ class Daemon:
         return {"ready": self._lock.is_locked and not self._stopping}
 
     def _chosen_plugins(self) -> object:
-        from .._settings import PluginSettings
+        from .._settings.tables import PluginSettings
 
         return self._app.config.load(PluginSettings, os.environ)
 

@@ -16,7 +16,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .._app import App
+from .._app.app import App
 from .answers import answer, caller_of
 from .relay import MAX_LINE_BYTES
 

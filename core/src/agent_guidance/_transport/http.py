@@ -14,8 +14,8 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.authentication import AuthenticationMiddleware
 
-from .._app import App
-from .._calls import LARGE_REPLY_BYTES, REPLY_BYTES, Caller
+from .._app.app import App
+from .._call.values import LARGE_REPLY_BYTES, REPLY_BYTES, Caller
 from .host import tune_process, use_workers
 from .mcp import Adapter, Context
 from .tokens import Tokens

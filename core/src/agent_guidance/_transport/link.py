@@ -12,8 +12,8 @@ import socket
 import sys
 import time
 
+from .. import _address as address
 from .._errors import GuidanceError
-from . import address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -22,15 +22,15 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from .._app import App
-from .._builtin import gather
-from .._calls import Caller
-from .._contributions import Prompt, Resource
+from .._app.app import App
+from .._app.builtin import gather
+from .._call.services import Services
+from .._call.values import Caller
 from .._errors import GuidanceError
+from .._plugins.contributions import Prompt, Resource
 from .._project.project import find_project
-from .._schema import Signature
-from .._services import Services
-from .._toolset import ServedTool
+from .._tools.served import ServedTool
+from .._tools.signature import Signature
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]

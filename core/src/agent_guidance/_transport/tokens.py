@@ -7,10 +7,10 @@ import re
 import secrets
 import time
 
-from .._app import App
+from .._app.app import App
 from .._errors import GuidanceError
-from .._settings import HttpSettings
-from .._store import Location, Stores
+from .._settings.tables import HttpSettings
+from .._stores.protocol import Location, Stores
 
 _COLLECTION = "tokens-1"
 _SHORTEST = 16

@@ -13,7 +13,7 @@ import pytest
 from .processes import Cli, McpClient
 
 if TYPE_CHECKING:
-    from .._app import App
+    from .._app.app import App
 
 __all__ = ["Cli", "McpClient", "commit", "write_files"]
 
@@ -76,8 +76,8 @@ def make_app(guidance_env: dict[str, str], project: Path) -> Iterator[Callable[.
     """
     from importlib import metadata
 
-    from .._app import App
-    from .._hookspecs import GROUP
+    from .._app.app import App
+    from .._plugins.hookspecs import GROUP
 
     apps: list[App] = []
 

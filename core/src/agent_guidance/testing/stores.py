@@ -14,8 +14,8 @@ from typing import Any
 
 import pytest
 
-from .._app import App
-from .._store import Location, Record, Store, Stores
+from .._app.app import App
+from .._stores.protocol import Location, Record, Store, Stores
 
 Open = Callable[..., Store]
 Spawn = Callable[[], tuple[Any, Any]]

@@ -1,0 +1,323 @@
+"""The app: the enabled plugins, and the one path that every call takes."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import unquote
+
+import attrs
+
+from .._call.events import ClientEvent, Finished, Reaction
+from .._call.paging import Pager
+from .._call.services import Kept, Services
+from .._call.values import Call, Caller, Deny, Reply, Result, Verdict
+from .._convert import to_json
+from .._errors import GuidanceError, describe
+from .._plugins.contributions import Filter, Gate, Listener, Prompt, Resource, Section
+from .._plugins.registry import Origins, PluginInfo, Registry
+from .._project.disk import Folders
+from .._project.project import find_project
+from .._settings.config import Config
+from .._settings.tables import FilterSettings, PluginSettings, ToolSettings
+from .._tools.served import Operation, ServedTool
+from .._tools.signature import Signature, invalid
+from .._wording import near_miss
+from . import builtin
+
+log = logging.getLogger(__name__)
+# Failures are named in replies. Their tracebacks go only where logging is set up, as in the daemon.
+logging.getLogger(__package__).addHandler(logging.NullHandler())
+_CALLERS_REMEMBERED = 1024
+
+
+class App:
+    """The plugins, assembled. Safe to share between threads; close it, or use `with`.
+
+    Args:
+        plugins: Modules or objects with hooks. By default, the installed and enabled plugins.
+        services: Ready objects that `services.get` gives in place of those of the same type.
+        env: The environment; by default that of the process.
+        cwd: Where the project is sought; by default the current folder.
+
+    Attributes:
+        caller: Who is taken to call, where no other is given.
+    """
+
+    def __init__(
+        self,
+        plugins: Iterable[object] | None = None,
+        *,
+        services: Iterable[object] = (),
+        env: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+    ) -> None:
+        env = dict(os.environ if env is None else env)
+        self.caller = Caller(env=env, cwd=Path(cwd or ".").absolute())
+        self.folders = Folders.locate(env)
+        self.config = Config(self.folders.config / "config.toml")
+        self.overrides = {type(service): service for service in services}
+        self.kept = Kept()
+        self.registry = Registry()
+        self.registry.add(PluginInfo("core"), lambda: builtin)
+        if plugins is None:
+            self.registry.add_installed(self.config.load(PluginSettings, env))
+            Origins(self.folders).record(self.registry.plugins, self.config.user_tables())
+        for plugin in plugins or ():
+            name = getattr(plugin, "__name__", type(plugin).__name__)
+            name = name.removesuffix(".plugin").removeprefix("agent_guidance_")
+            self.registry.add(PluginInfo(name), functools.partial(lambda it: it, plugin))
+        self.config.guarded = self.registry.guarded_tables
+        declared = {tool.project_argument for tool in self.registry.tools.values()}
+        self._project_arguments = sorted(filter(None, declared | {"project_path"}))
+        self._told: dict[object, object] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close everything that plugins keep."""
+        self.kept.release(everything=True)
+
+    def services(self, caller: Caller | None = None, project_path: str | None = None) -> Services:
+        """Give the context that a tool would get, for use outside a call."""
+        caller = caller or self.caller
+        return Services(self, caller, find_project(caller, project_path))
+
+    def tools(self, caller: Caller | None = None) -> dict[str, ServedTool]:
+        """List the tools offered to a caller. Only MCP clients have any hidden by settings."""
+        caller = caller or self.caller
+        chosen = self.config.load(ToolSettings, caller.env) if caller.interface == "mcp" else None
+        return {
+            name: tool
+            for name, tool in self.registry.tools.items()
+            if not tool.internal
+            and not (chosen and name in chosen.disable)
+            and not (chosen and chosen.profile == "lean" and "lean" not in tool.tags)
+        }
+
+    def sections(self, place: str) -> list[Section]:
+        """List the sections of one page, in order."""
+        return [section for section in self.registry.all(Section) if section.place == place]
+
+    def call(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        /,
+        *,
+        caller: Caller | None = None,
+        internal: bool = False,
+        **keywords: Any,
+    ) -> Result:
+        """Run a tool. A failure is a result with an `error`, never an exception.
+
+        Args:
+            tool: Its name.
+            arguments: Its arguments, which may also be given as keywords.
+            caller: Who calls.
+            internal: Allow the tools that only serve commands.
+        """
+        started = time.perf_counter()
+        services = Services(self, caller or self.caller, None)
+        call, raw, reply = Call(tool), Reply(""), Reply("")
+        served = (self.registry.tools if internal else self.tools(services.caller)).get(tool)
+        try:
+            if served is None:
+                meant = near_miss(tool, self.tools(services.caller))
+                hint = f"Did you mean '{meant}'?" if meant else "See `agent-guidance call --help`."
+                raise GuidanceError("UNKNOWN_TOOL", f"No tool is called {tool[:80]!r}. {hint}")
+            call, operation = self._prepare(served, {**(arguments or {}), **keywords}, services)
+            raw = self._run(call, operation, services)
+            reply = self.filter(raw, services)
+            notes = () if served.internal or tool == "more" else self._notes(services)
+            limit = services.caller.large_limit if reply.large else services.caller.limit
+            # Notes travel beside the text, within the same limit.
+            room = limit and limit - sum(len(note.encode()) + 8 for note in notes)
+            data = {"text": raw.text} if raw.data is None else raw.data
+            result = Result(Pager(services).fit(reply, room), None, notes, data)
+        except (Exception, SystemExit) as error:
+            failure = _as_failure(error, tool)
+            data = {"error": failure.code, "message": failure.message}
+            result = Result(clean(str(failure))[:2000], failure.code, self._notes(services), data)
+        finished = Finished(
+            call=call,
+            result=result,
+            seconds=time.perf_counter() - started,
+            internal=bool(served and served.internal),
+            raw_size=len(raw.text.encode()),
+            filtered_size=len(reply.text.encode()),
+            facts={**services.facts, **raw.facts},
+        )
+        self._announce(finished, services)
+        return result
+
+    def resume(self, rest: Call, services: Services, project_path: str | None) -> Reply:
+        """Make a call for `more`, which moves to that project. The first page passed the gates."""
+        arguments = {**rest.arguments, "project_path": project_path}
+        if rest.tool not in self.registry.tools:
+            raise GuidanceError("NOT_FOUND", f"The tool '{rest.tool}' is no longer enabled.")
+        call, operation = self._prepare(self.registry.tools[rest.tool], arguments, services)
+        return _render(operation.signature.run(call.arguments, services))
+
+    def check(self, call: Call, services: Services | None = None) -> Verdict:
+        """Ask every gate whose scope holds the call."""
+        services = services or self.services()
+        if not call.tags and (served := self.registry.tools.get(call.tool)):
+            call = attrs.evolve(call, tags=served.tags, project=call.project or services.project)
+        denials = []
+        for gate in self.registry.all(Gate):
+            if gate.covers(call):
+                try:
+                    deny = gate.check(call, services)
+                    if deny is not None and not isinstance(deny, Deny):
+                        raise TypeError(f"it returned {deny!r}, not Deny or None")
+                except (Exception, SystemExit) as error:
+                    log.exception("gate %s failed", gate.name)
+                    reason = f"Gate '{gate.name}' could not decide: {describe(error)}"
+                    deny = Deny(f"{reason}. Repair or disable its plugin.", "GATE_FAILED")
+                denials += [deny] if deny else []
+        return Verdict(tuple(denials))
+
+    def filter(self, reply: Reply, services: Services) -> Reply:
+        """Pass a reply through the filters for its kind."""
+        steps = [step for step in self.registry.all(Filter) if reply.kind in step.kinds]
+        for step in steps if steps and services.get(FilterSettings).enabled else ():
+            try:
+                text = step.function(reply, services)
+                reply = reply if text is reply.text else attrs.evolve(reply, text=clean(text))
+            except Exception:
+                log.exception("filter %s failed", step.name)
+        return reply
+
+    def emit(self, event: ClientEvent, services: Services | None = None) -> Reaction:
+        """Put a client's event to the gates, if it comes before a tool, and then to listeners."""
+        services = services or self.services()
+        if event.kind == "before_tool":
+            arguments = {"paths": event.paths, "command": event.command, "pattern": event.pattern}
+            call = Call(f"client:{event.tool}", arguments, project=services.project)
+            if not (verdict := self.check(call, services)).allowed:
+                return Reaction(denial=verdict.reason)
+        reactions = self._announce(event, services)
+        outputs = [each.output for each in reactions if each.output is not None]
+        return Reaction(
+            context=clean("\n\n".join(each.context for each in reactions if each.context)),
+            output=clean(outputs[-1]) if outputs and event.replaceable else None,
+        )
+
+    def read_resource(self, uri: str, caller: Caller | None = None) -> tuple[str, str]:
+        """Give a resource's text and MIME type, or raise `GuidanceError`."""
+        for resource in self.registry.all(Resource):
+            pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(resource.uri))
+            if found := re.fullmatch(pattern, uri):
+                parts = {name: unquote(part) for name, part in found.groupdict().items()}
+                content = Signature(resource.function).run(parts, self.services(caller))
+                return _render(content).text, resource.mime_type
+        raise GuidanceError("NOT_FOUND", f"No resource has the URI {uri[:200]!r}.")
+
+    def prompt(self, name: str, arguments: Mapping[str, str], caller: Caller | None = None) -> str:
+        """Give a prompt's text, or raise `GuidanceError`."""
+        for prompt in self.registry.all(Prompt):
+            if prompt.name == name:
+                signature = Signature(prompt.function)
+                return clean(signature.run(signature.validate(arguments), self.services(caller)))
+        raise GuidanceError("NOT_FOUND", f"No prompt is called {name[:80]!r}.")
+
+    def problems(self, services: Services) -> list[str]:
+        """Name what is wrong with the plugins and with this caller's settings."""
+        installed = {plugin.name for plugin in self.registry.plugins}
+        found = self.config.problems(
+            self.registry.settings,
+            services.caller.env,
+            services.project,
+            lambda table: None if table in installed else Origins(self.folders).advice(table),
+        )
+        return [clean(problem) for problem in (*self.registry.problems, *found)]
+
+    def _prepare(
+        self, served: ServedTool, arguments: dict[str, Any], services: Services
+    ) -> tuple[Call, Operation]:
+        # Any tool heeds any project argument: to ignore one would act on the wrong project.
+        named = next(filter(None, map(arguments.get, self._project_arguments)), None)
+        if not isinstance(named, str | Path | None):
+            raise invalid(f"the project's folder must be text, not {repr(named)[:60]}.")
+        services.project = find_project(services.caller, str(named or ""))
+        operation = served.select(arguments)
+        tool = operation.tool
+        for alias, name in tool.aliases.items():
+            if alias in arguments and arguments.get(name) is None:
+                arguments[name] = arguments.pop(alias)
+        known = {*served.schema["properties"], *self._project_arguments}
+        values = operation.signature.validate(arguments, known)
+        tags = frozenset(tool.tags) | ({"ungated"} if tool.internal else set())
+        return Call(tool.name, values, tool.operation, tags, services.project), operation
+
+    def _run(self, call: Call, operation: Operation, services: Services) -> Reply:
+        if denials := self.check(call, services).denials:
+            reasons = [denials[0].reason, Verdict(denials[1:]).reason]
+            raise GuidanceError(denials[0].code, "\n".join(filter(None, reasons)))
+        try:
+            return _render(operation.signature.run(call.arguments, services))
+        except GuidanceError as error:
+            if error.code != "CACHE_LOST" or not operation.tool.read_only:
+                raise
+        # An index was deleted under a call that changes nothing, so it can be built and asked anew.
+        afresh = Services(self, services.caller, services.project)
+        return _render(operation.signature.run(call.arguments, afresh))
+
+    def _announce(self, event: object, services: Services) -> list[Reaction]:
+        reactions = []
+        for listener in self.registry.all(Listener):
+            if isinstance(event, listener.event):
+                try:
+                    reactions.append(listener.function(event, services))
+                except Exception:
+                    log.exception("listener %s failed", listener.function)
+        return [reaction for reaction in reactions if isinstance(reaction, Reaction)]
+
+    def _notes(self, services: Services) -> tuple[str, ...]:
+        """Give the problems once to each caller, and again when a settings file changes."""
+        state = self.config.state(services.project)
+        key = services.caller.id, services.project and services.project.root
+        if self._told.get(key) == state:
+            return ()
+        if len(self._told) > _CALLERS_REMEMBERED:
+            self._told.clear()
+        self._told[key] = state
+        problems = [problem[:400] for problem in self.problems(services)]
+        if len(problems) > 4:
+            problems[3:] = [f"{len(problems) - 3} more problems: see diagnose."]
+        return tuple(problems)
+
+
+def clean(text: str) -> str:
+    """Escape lone surrogates, as in an undecodable file name: they would kill the transport."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _render(returned: object) -> Reply:
+    if isinstance(returned, Reply):
+        return attrs.evolve(returned, text=clean(returned.text))
+    if isinstance(returned, str):
+        return Reply(clean(returned))
+    return Reply(clean(to_json(returned)), returned, kind="json")
+
+
+def _as_failure(error: BaseException, tool: str) -> GuidanceError:
+    if isinstance(error, GuidanceError):
+        return error
+    log.error("tool %s failed", tool, exc_info=error)
+    if isinstance(error, OSError):
+        return GuidanceError("IO_ERROR", f"{tool} could not use a file: {error}.")
+    if isinstance(error, UnicodeEncodeError):
+        return invalid(f"text holds a character that is not valid Unicode: {error}.")
+    return GuidanceError("INTERNAL", f"{tool} crashed with {describe(error)}. This is a bug in it.")

@@ -1,0 +1,158 @@
+"""The values that travel along the path of a call."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from .._project.project import Project
+
+REPLY_BYTES = 8_000
+LARGE_REPLY_BYTES = 24_000
+
+Kind = Literal["text", "output", "source", "diff", "document", "record", "json"]
+
+
+@attrs.frozen(kw_only=True)
+class Caller:
+    """Who is calling. Tools read `env` and `cwd` here, never from their own process.
+
+    Attributes:
+        id: The connection; it stays the same when the daemon restarts.
+        client: The client's name, such as `claude-code`; empty when unknown.
+        session: The client's own session id, where it tells one.
+        owner: The authenticated identity on a shared transport; empty for the local user.
+        roots: Project folders that the client told of.
+        confined: Only `roots` may be used as projects.
+        terminal: A person is at a terminal.
+        limit: Bytes that a reply may hold; None for no cap.
+        large_limit: The same for an explicit read or get.
+        ask: Puts a yes-or-no question to the person; gives None when nobody can answer. The
+            tool may be run again from the top to receive the answer, so ask before you write.
+    """
+
+    id: str = attrs.field(factory=lambda: secrets.token_hex(8))
+    interface: Literal["mcp", "cli", "hook", "api"] = "api"
+    client: str = ""
+    session: str = ""
+    owner: str = ""
+    cwd: Path = attrs.field(factory=Path.cwd)
+    env: Mapping[str, str] = attrs.field(factory=lambda: dict(os.environ), repr=False)
+    roots: tuple[Path, ...] = ()
+    confined: bool = False
+    terminal: bool = False
+    limit: int | None = None
+    large_limit: int | None = None
+    ask: Callable[[str], bool | None] = attrs.field(default=lambda _: None, repr=False)
+
+
+@attrs.frozen
+class Call:
+    """One use of a tool, as gates and listeners see it.
+
+    A client's own tools appear as `client:edit`, `client:shell` and `client:search`, with the
+    arguments `paths`, `command` and `pattern`.
+    """
+
+    tool: str
+    arguments: Mapping[str, Any] = attrs.field(factory=dict)
+    operation: str | None = None
+    tags: frozenset[str] = frozenset()
+    project: Project | None = None
+
+
+@attrs.frozen
+class Deny:
+    """A gate's refusal. The reason should name the next step."""
+
+    reason: str
+    code: str = "DENIED"
+
+
+@attrs.frozen
+class Verdict:
+    """What all the gates together say of a call."""
+
+    denials: tuple[Deny, ...] = ()
+
+    @property
+    def allowed(self) -> bool:
+        """Whether no gate refused."""
+        return not self.denials
+
+    @property
+    def reason(self) -> str:
+        """Every refusal, a line each."""
+        return "\n".join(f"{deny.code}: {deny.reason}" for deny in self.denials)
+
+
+@attrs.frozen
+class Next:
+    """The call that gives the rest of a list too long to render in one go.
+
+    Attributes:
+        left: What remains, counted, such as "9,950 more tasks".
+        tool: May be an internal tool. It runs in the same project.
+    """
+
+    left: str
+    tool: str
+    arguments: Mapping[str, Any]
+
+
+@attrs.frozen
+class Reply:
+    """What a tool returns when a plain string, or data to send as JSON, is not enough.
+
+    Attributes:
+        data: What `call --json` and the Python API give: JSON values or attrs objects.
+        kind: Decides which filters apply. Only `text` and `output` are rewritten by default.
+        large: An explicit read or get, which may use the caller's larger limit.
+        next: The rest of the list, reached through `more`.
+        private: Handles of this reply open only for the same client.
+        checks: Calls of internal tools that `more` makes, as its own caller and in this reply's
+            project, before it opens a handle of this reply. One that raises keeps it shut.
+        facts: For filters and listeners, never sent: a command's exit status, a skill's id.
+    """
+
+    text: str
+    data: Any = None
+    kind: Kind = attrs.field(default="text", kw_only=True)
+    large: bool = attrs.field(default=False, kw_only=True)
+    next: Next | None = attrs.field(default=None, kw_only=True)
+    private: bool = attrs.field(default=False, kw_only=True)
+    checks: tuple[Call, ...] = attrs.field(default=(), kw_only=True)
+    facts: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
+
+
+@attrs.frozen
+class Result:
+    """The outcome of a call.
+
+    Attributes:
+        text: The reply as an agent gets it, or `CODE: message`.
+        error: The error's code; None on success.
+        notes: Problems of the installation or settings, given once to each caller.
+    """
+
+    text: str
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+    _data: Any = attrs.field(default=None, repr=False)
+
+    @property
+    def ok(self) -> bool:
+        """Whether the call succeeded."""
+        return self.error is None
+
+    @property
+    def data(self) -> Any:
+        """The reply as JSON values, unfiltered and uncapped."""
+        from .._convert import plain
+
+        return plain(self._data)

@@ -1,0 +1,60 @@
+"""`agent-guidance call` and `more`."""
+
+from __future__ import annotations
+
+import sys
+
+from ..remote import GuidanceError, Remote
+
+_HELP = """Usage: agent-guidance call TOOL [key=value]... [--json]
+
+  Call a tool. Give a list as a,b or as JSON, and an object as JSON.
+  --json prints the data itself, uncapped. `call TOOL --help` lists its arguments.
+"""
+
+
+def main(argv: list[str]) -> int:
+    """Call a tool."""
+    words = [word for word in argv if word not in ("--json", "--help", "--")]
+    if "--help" in argv or not words:
+        _help(words[0] if words else None)
+        return 0 if "--help" in argv else 2
+    arguments = {}
+    for word in words[1:]:
+        key, equals, value = word.partition("=")
+        if not equals or key in arguments:
+            fault = "is given twice" if equals else "is not of the form key=value"
+            raise GuidanceError("INVALID_ARGUMENT", f"'{key}' {fault}.")
+        arguments[key] = value
+    as_json = "--json" in argv
+    with Remote() as remote:
+        return remote.call(words[0], arguments, data=as_json, internal=False).show(as_json=as_json)
+
+
+def more(argv: list[str]) -> int:
+    """Print what a reply left out."""
+    if len(argv) != 1 or argv == ["--help"]:
+        print(
+            "Usage: agent-guidance more HANDLE", file=sys.stdout if "--help" in argv else sys.stderr
+        )
+        return 0 if "--help" in argv else 2
+    return main(["more", f"handle={argv[0]}"])
+
+
+def _help(name: str | None) -> None:
+    from .._app.app import App
+
+    with App() as app:
+        tools = app.tools()
+    if name not in tools:
+        print(_HELP, "Tools:", sep="\n")
+        for tool in tools.values():
+            print(f"  {tool.name:<22} {tool.description.partition(chr(10))[0][:100]}")
+        return
+    schema = tools[name].schema
+    print(tools[name].description, end="\n\n")
+    for key, about in schema["properties"].items():
+        kind = "|".join(map(str, about["enum"])) if "enum" in about else about["type"]
+        need = " (required)" if key in schema.get("required", ()) else ""
+        default = f" (default {about['default']})" if "default" in about else ""
+        print(f"  {key}=<{kind}>{need}{default}  {about.get('description', '')}".rstrip())

@@ -1,1 +1,0 @@
-"""The core's commands, a module each, imported only when they run."""

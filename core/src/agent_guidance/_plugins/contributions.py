@@ -1,0 +1,187 @@
+"""The objects that hooks return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import attrs
+
+if TYPE_CHECKING:
+    from .._call.events import Reaction
+    from .._call.services import Services
+    from .._call.values import Call, Deny, Kind, Reply
+
+
+@attrs.frozen
+class Gate:
+    """A check before a call. With no `tools` and no `tags` it covers every tool of ours.
+
+    Attributes:
+        tools: Names that it covers; `client:edit` and `client:shell` are the client's own.
+        tags: It also covers tools with any of these tags.
+    """
+
+    name: str
+    check: Callable[[Call, Services], Deny | None]
+    tools: Collection[str] = attrs.field(default=(), kw_only=True)
+    tags: Collection[str] = attrs.field(default=(), kw_only=True)
+
+    def covers(self, call: Call) -> bool:
+        """Whether the call is in this gate's scope."""
+        if "ungated" in call.tags:
+            return False
+        if self.tools or self.tags:
+            return call.tool in self.tools or not call.tags.isdisjoint(self.tags)
+        return not call.tool.startswith("client:")
+
+
+@attrs.frozen
+class Filter:
+    """A step that gives a reply's new text.
+
+    Attributes:
+        order: Lower runs first; ties go by name.
+        kinds: The kinds of reply that it may rewrite.
+    """
+
+    name: str
+    function: Callable[[Reply, Services], str]
+    order: int = attrs.field(default=500, kw_only=True)
+    kinds: Collection[Kind] = attrs.field(default=("text", "output"), kw_only=True)
+
+
+@attrs.frozen
+class Connector:
+    """A source of kg/1 messages: `run(context)` yields them as dicts."""
+
+    name: str
+    run: Callable[[Any], Iterable[Mapping[str, Any]]]
+
+
+@attrs.frozen
+class Service:
+    """What `services.get(type)` gives. The factory runs at most once per call."""
+
+    type: type[Any]
+    factory: Callable[[Services], Any]
+
+    @property
+    def name(self) -> str:
+        """The type's full name."""
+        return f"{self.type.__module__}.{self.type.__qualname__}"
+
+
+@attrs.frozen
+class Resource:
+    """An MCP resource, described by its function's docstring.
+
+    Each `{part}` of the URI is a string parameter of the function, which may also take
+    `Services`. It returns Markdown, or data to send as JSON.
+    """
+
+    uri: str
+    function: Callable[..., Any]
+    mime_type: str = attrs.field(default="text/markdown", kw_only=True)
+
+    @property
+    def name(self) -> str:
+        """The URI, which no two resources share."""
+        return self.uri
+
+
+@attrs.frozen
+class Prompt:
+    """An MCP prompt: a function with string parameters, like a tool's, that returns its text.
+
+    Attributes:
+        description: Defaults to the function's docstring.
+    """
+
+    name: str
+    function: Callable[..., str]
+    description: str = ""
+
+
+@attrs.frozen
+class Command:
+    """A command of the CLI, imported only when it runs.
+
+    Attributes:
+        target: `module:name` of a click command; or, if `light`, also of `main(argv) -> int`.
+        light: Start without loading any plugin, and so with no `App` as click's `obj`. The module,
+            and the packages above it, should import little more than `agent_guidance.remote`.
+    """
+
+    name: str
+    target: str
+    help: str
+    light: bool = attrs.field(default=False, kw_only=True)
+
+
+@attrs.frozen(kw_only=True)
+class SectionRequest:
+    """What a section is asked for.
+
+    Attributes:
+        task: The agent's task; empty outside a briefing.
+        budget: About how many bytes the section should use. Put the best lines first.
+        deadline: The `time.monotonic()` by which to answer with what there is.
+        options: The other arguments of the call that asks.
+    """
+
+    task: str = ""
+    budget: int = 2_000
+    deadline: float = float("inf")
+    options: Mapping[str, Any] = attrs.field(factory=dict)
+
+
+@attrs.frozen
+class Section:
+    """A plugin's part of a shared page. Its function gives None when it has nothing to say.
+
+    Attributes:
+        place: `briefing`, `session` (the short briefing at a session's start), `diagnose` and
+            `doctor` take Markdown or a `Reply`; `instructions` a sentence or two for the MCP
+            server's instructions; `dashboard` a panel's data. `doctor` runs in the person's own
+            process, and raising `GuidanceError` there reports a fault.
+        name: Its heading.
+        order: Lower comes first.
+        share: Its weight when the budget is divided.
+    """
+
+    place: Literal["briefing", "session", "diagnose", "doctor", "instructions", "dashboard"]
+    name: str
+    function: Callable[[SectionRequest, Services], Any]
+    order: int = attrs.field(default=500, kw_only=True)
+    share: float = attrs.field(default=1.0, kw_only=True)
+
+
+@attrs.frozen
+class Listener:
+    """A function that hears `Finished` calls or `ClientEvent`s; lower `order` hears first."""
+
+    event: type[Any]
+    function: Callable[[Any, Services], Reaction | None]
+    order: int = attrs.field(default=500, kw_only=True)
+
+
+@attrs.frozen
+class Progress:
+    """How far an index is. It is ready when `done` reaches `total`."""
+
+    done: int
+    total: int
+
+
+@attrs.frozen
+class Indexer:
+    """Work that `agent-guidance index` waits for.
+
+    Attributes:
+        advance: Starts the work in the background if need be and says how far it is. It is
+            polled, and raises `GuidanceError` if the work failed.
+    """
+
+    name: str
+    advance: Callable[[Services], Progress]

@@ -1,0 +1,47 @@
+"""A tool as a plugin contributes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import attrs
+
+
+@attrs.frozen
+class Tool:
+    """A typed function, served over MCP, the CLI and the Python API.
+
+    Its schema comes from the signature and its descriptions from the docstring's first
+    paragraph and `Args:`. A parameter of type `Services` is filled in, and a trailing underscore
+    is dropped from a name (`from_`). It returns a string, a `Reply`, or data to send as JSON,
+    and fails by raising `GuidanceError`. It runs on a worker thread, beside other calls.
+
+    Attributes:
+        name: Defaults to the function's name.
+        operation: Makes this one operation of the tool `name`, to which any plugin may add. The
+            argument `operation` picks it.
+        summary: For a tool with operations, the sentence that opens its description.
+        project_argument: The optional argument that names the project, if the schema lists one.
+        aliases: Other accepted argument names, each mapped to the real one.
+        camel_case: Offer `project_id` as `projectId`.
+        tags: What gates select by. No gate checks a tool tagged `ungated`, and the lean profile
+            lists only those tagged `lean`.
+        read_only: Changes nothing that the user keeps.
+        destructive: May delete or overwrite what the user keeps.
+        open_world: Reaches beyond this machine.
+        internal: Serves a command of the plugin; neither listed nor callable by agents.
+    """
+
+    function: Callable[..., Any]
+    name: str = attrs.Factory(lambda self: self.function.__name__, takes_self=True)
+    operation: str | None = attrs.field(default=None, kw_only=True)
+    summary: str = attrs.field(default="", kw_only=True)
+    project_argument: str | None = attrs.field(default=None, kw_only=True)
+    aliases: Mapping[str, str] = attrs.field(factory=dict, kw_only=True)
+    camel_case: bool = attrs.field(default=False, kw_only=True)
+    tags: Collection[str] = attrs.field(default=(), kw_only=True)
+    read_only: bool = attrs.field(default=False, kw_only=True)
+    destructive: bool = attrs.field(default=False, kw_only=True)
+    open_world: bool = attrs.field(default=False, kw_only=True)
+    internal: bool = attrs.field(default=False, kw_only=True)
