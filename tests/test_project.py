@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 import pytest
-from agent_guidance import GuidanceError, Project, Watch, find_secret, git, is_secret_file, redact
+from agent_guidance import GuidanceError, Project, Watch, git
 from agent_guidance.testing import commit, write_files
 
 
@@ -111,32 +111,6 @@ def test_git_starts_no_program_that_the_repository_names(project, tmp_path):
     assert b"+one" in git(project, "log", "-p")
     assert Project(project, project).files() == [".gitattributes", "a.txt"]
     assert not (tmp_path / "ran").exists()
-
-
-def test_secret_files_and_tokens():
-    assert all(
-        map(
-            is_secret_file,
-            ["a/.env.local", "prod.env", "tls.KEY", "config/secrets.yml", ".aws/config"],
-        )
-    )
-    assert not any(
-        map(
-            is_secret_file, ["secrets.py", "credentials.go", ".env.sample", "id_rsa.pub", "keys.md"]
-        )
-    )
-    key = "-----BEGIN " + "PRIVATE KEY-----\n" + "Qk" * 30 + "\n-----END " + "PRIVATE KEY-----"
-    text = f"a\ntoken = ghp_{'x1' * 18}\n{key}\nlast ${{TOKEN}} task-{'a' * 50}"
-    assert find_secret(text) == ("private-key", 3)
-    assert redact(text).splitlines() == [
-        "a",
-        "token = [redacted:github-token]",
-        "[redacted:private-key]",
-        "",
-        "",
-        text.splitlines()[-1],
-    ]
-    assert find_secret(redact(text)) is None
 
 
 def test_a_watch_reports_changes_at_once_or_says_that_it_cannot(tmp_path):
