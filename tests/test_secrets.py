@@ -12,21 +12,57 @@ JWT = "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiJzaG9wIn0." + "k3Jd9sLq0PzXv7Bn2MwYt5
 
 @pytest.mark.parametrize(
     "path",
-    """a/.env.local|prod.env|tls.KEY|config/secrets.yml|.aws/config|.env~|.env copy|prod.env.bak
-    |.flaskenv|terraform.tfvars.json|terraform.tfstate.1712345678.backup|secrets-prod.yaml
-    |secrets/db_password.txt|secrets/db_root|.yarnrc.yml|#.env#|Copy of .env|secrets (1).yaml
-    |secrets - Copy.json|id_rsa.old|tls.key.2026-01-02|.npmrc.orig|prod-secrets.yaml
-    |credentials copy 2.json|a\\.ssh\\config""".split("|"),
+    [
+        "a/.env.local",
+        "prod.env",
+        "tls.KEY",
+        "config/secrets.yml",
+        ".aws/config",
+        ".env~",
+        ".env copy",
+        "prod.env.bak",
+        ".flaskenv",
+        "terraform.tfvars.json",
+        "terraform.tfstate.1712345678.backup",
+        "secrets-prod.yaml",
+        "secrets/db_password.txt",
+        "secrets/db_root",
+        ".yarnrc.yml",
+        "#.env#",
+        "Copy of .env",
+        "secrets (1).yaml",
+        "secrets - Copy.json",
+        "id_rsa.old",
+        "tls.key.2026-01-02",
+        ".npmrc.orig",
+        "prod-secrets.yaml",
+        "credentials copy 2.json",
+        "a\\.ssh\\config",
+    ],
 )
 def test_secret_files_and_their_backups(path):
-    assert is_secret_file(path.strip())
+    assert is_secret_file(path)
 
 
 @pytest.mark.parametrize(
     "path",
-    """secrets.py credentials.go .env.sample .env.example.bak id_rsa.pub keys.md secrets/vault.go
-    secrets/README.md secrets/package.json .github/workflows/scan-secrets.yml env.js app.env.ts
-    secret_scanning.json tokens.json notes.txt.bak""".split(),
+    [
+        "secrets.py",
+        "credentials.go",
+        ".env.sample",
+        ".env.example.bak",
+        "id_rsa.pub",
+        "keys.md",
+        "secrets/vault.go",
+        "secrets/README.md",
+        "secrets/package.json",
+        ".github/workflows/scan-secrets.yml",
+        "env.js",
+        "app.env.ts",
+        "secret_scanning.json",
+        "tokens.json",
+        "notes.txt.bak",
+    ],
 )
 def test_files_that_only_sound_secret(path):
     assert not is_secret_file(path)
@@ -99,6 +135,7 @@ def test_a_credential_goes_and_its_surroundings_stay(form, value):
         "Use Bearer authentication, and the password is required.",
         "--- PASS: TestCase1/empty (0.00s)\nIf they pass: report.",
         "${DB_PASSWORD:?missing}",
+        "GITHUB_TOKEN=ghp_" + "x" * 36,
         'if password == "":\n    pass\n',
         "The password is hashed with argon2id; the token is base64url.",
     ],

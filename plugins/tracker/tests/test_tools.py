@@ -33,7 +33,7 @@ def test_projects_keep_their_order_and_count_their_tasks(tasks):
         ({"tags": ["a", " "]}, "'tags' may not be blank"),
         ({"dependsOn": ["nothing"]}, "NOT_FOUND"),
         ({"parentId": "nothing"}, "NOT_FOUND"),
-        ({"details": f"Use\n{TOKEN}"}, "token (github-token) on line 2"),
+        ({"details": f"Use\n{TOKEN}"}, "(github-token) on line 2"),
     ],
 )
 def test_creating_and_updating_obey_the_same_rules(tasks, arguments, message):

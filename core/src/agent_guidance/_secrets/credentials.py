@@ -69,7 +69,7 @@ def find_credentials(text: str) -> Iterator[tuple[int, int, str]]:
             start, end = found.span("value")
             # `postgres:postgres` and `guest:guest` are published defaults.
             if found["value"] != found["user"] and not is_placeholder(text[start:end]):
-                yield start, end, "url-password"
+                yield start, end, "uri-password"
     for pattern in _HEADERS:
         for found in pattern.finditer(lowered):
             start, end = found.span("value")
@@ -79,7 +79,7 @@ def find_credentials(text: str) -> Iterator[tuple[int, int, str]]:
         for found in pattern.finditer(lowered):
             start, end = found.span("quoted" if found["quote"] else "bare")
             if _is_credential(found, text, text[start:end], is_password):
-                yield start, end, "password" if is_password else "secret"
+                yield start, end, "secret"
 
 
 def _is_credential(found: re.Match[bytes], text: str, value: str, is_password: bool) -> bool:

@@ -39,4 +39,5 @@ def find_tokens(text: str) -> Iterator[tuple[int, int, str]]:
     """Give the start, end and kind of each token."""
     for kind, pattern in _TOKENS:
         for found in pattern.finditer(text):
-            yield *found.span(), kind
+            if "x" * 16 not in found[0].lower():  # As docs show one: `ghp_xxxx…`.
+                yield *found.span(), kind
