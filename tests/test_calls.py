@@ -262,3 +262,65 @@ def test_kept_objects_are_built_once_and_closed_with_the_app(make_app, plugin, p
         app.services().get(Step)
     app.close()
     assert pool.closed
+
+
+def note(
+    parent_id: str | None = None,
+    title: str | None = None,
+    query: str | None = None,
+    tags: list[str] | None = None,
+) -> list:
+    return [parent_id, title, query, tags]
+
+
+@pytest.mark.parametrize("blank", ["null", ""])
+def test_a_placeholder_for_an_optional_number_choice_or_object_is_not_given(app, blank):
+    names = "limit", "urgent", "mode", "extra", "from", "project_path"
+    assert (
+        app.call("plan", dict.fromkeys(names, blank), title=blank).data
+        == app.call("plan", title=blank).data
+    )
+    steps = app.call("plan", title="t", steps=[{"name": blank, "dependsOn": blank}]).data["steps"]
+    assert steps == [{"name": blank, "depends_on": []}]
+
+
+@pytest.mark.parametrize(
+    ("tool", "blank", "expected"),
+    [
+        ("find", "null", [None, None, "null", None]),
+        ("find", "", [None, None, "", None]),
+        ("edit", "null", [None, "null", "null", None]),
+        ("edit", "", ["", "", "", []]),
+    ],
+)
+def test_a_placeholder_is_kept_where_it_could_be_meant(make_app, plugin, tool, blank, expected):
+    app = make_app(plugin(tools=[Tool(note, "find", read_only=True), Tool(note, "edit")]))
+    given = dict.fromkeys(["parent_id", "title", "query", "tags"], blank)
+    assert app.call(tool, given).data == expected
+
+
+def test_a_wrong_tool_or_folder_is_heard_in_the_caller_s_project(make_app, plugin, project):
+    heard = []
+
+    def hear(event, services):
+        heard.append((event.result.error, event.call.project.root, services.project.root))
+
+    app = make_app(plugin(tools=[Tool(echo)], listeners=[Listener(Finished, hear)]))
+    app.call("nonesuch")
+    app.call("echo", text="x", project_path="absent")
+    assert heard == [("UNKNOWN_TOOL", project, project), ("NO_PROJECT", project, project)]
+
+
+def test_the_lean_profile_follows_the_project(make_app, plugin, project):
+    def has_graph(services):
+        return (services.project.root / "graph").exists()
+
+    tools = [Tool(echo, "a", tags=["lean"]), Tool(echo, "b", lean_if=has_graph), Tool(echo, "c")]
+    app = make_app(plugin(tools=tools), env={"AGENT_GUIDANCE_TOOLS_PROFILE": "lean"})
+    client = attrs.evolve(app.caller, interface="mcp")
+    assert app.tools(client).keys() & set("abc") == {"a"}
+    assert "hidden by" in app.call("b", text="x", caller=client).text
+    (project / "graph").touch()
+    assert app.tools(client).keys() & set("abc") == {"a", "b"}
+    assert app.call("b", text="x", caller=client).ok
+    assert app.call("c", text="x").ok

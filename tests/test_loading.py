@@ -3,8 +3,9 @@ import shutil
 import subprocess
 import sys
 
+import attrs
 import pytest
-from agent_guidance import Tool
+from agent_guidance import Deny, Gate, Hook, Tool, hookimpl
 
 HELLO = '''
 def hello() -> str:
@@ -116,3 +117,44 @@ def test_nothing_heavy_loads_at_the_start(guidance_env, code, forbidden):
     argv = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.check_output(argv, env=guidance_env, text=True).split()
     assert not set(forbidden.split()) & set(loaded)
+
+
+@attrs.frozen
+class Dish:
+    name: str
+    order: int = 0
+
+
+DISHES = Hook("guidance_dishes", Dish)
+
+
+def test_a_plugin_declares_a_hook_that_earlier_and_later_plugins_implement(make_app, plugin):
+    app = make_app(
+        plugin("early", dishes=[Dish("cake", 9), Dish("soup")]),
+        plugin("menu", hooks=[DISHES], dishes=[Dish("fish", 5)]),
+        plugin("late", dishes=[Dish("soup", 1)]),
+        plugin("bad", dishes=[Dish("stew"), "bread"], tools=[Tool(hello)]),
+    )
+    assert app.registry.all(Dish) == [Dish("soup"), Dish("fish", 5), Dish("cake", 9)]
+    health = app.call("health_check").text
+    assert "Plugins 'early' and 'late' both claim the dish 'soup'" in health
+    assert "guidance_dishes gave 'bread', no Dish" in health and "hello" not in app.tools()
+
+
+@pytest.mark.parametrize(
+    "hook", [Hook("guidance_tools", Dish), Hook("guidance_mine", Tool), Hook("dishes", Dish)]
+)
+def test_a_hook_cannot_take_a_name_or_type_in_use(make_app, plugin, hook):
+    app = make_app(plugin("a", hooks=[hook]), plugin("b", tools=[Tool(hello)]))
+    assert [each.state for each in app.registry.plugins[1:]] == ["failed", "enabled"]
+    assert app.call("hello").ok
+
+
+def test_an_optional_hook_is_called_only_if_it_is_declared(make_app, plugin):
+    guest = plugin("guest", gates=[Gate("shut", lambda *_: Deny("No."))], tools=[Tool(hello)])
+    guest.guidance_dishes = hookimpl(optionalhook=True)(lambda: [Dish("soup")])
+    alone = make_app(guest)
+    assert alone.call("hello").text == "DENIED: No." and not alone.registry.problems
+    assert alone.registry.all(Dish) == []
+    assert make_app(guest, plugin("menu", hooks=[DISHES])).registry.all(Dish) == [Dish("soup")]
+    assert "optionalhook=True" in make_app(plugin(dishes=[])).call("health_check").text

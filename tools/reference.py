@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args, get_origin
 
 import agent_guidance
 import attrs
-from agent_guidance import App, Command, Prompt, Resource, remote, testing
+from agent_guidance import App, Command, Prompt, Resource, Tool, remote, testing
 from agent_guidance._plugins.hookspecs import Hooks
-from agent_guidance._plugins.registry import HOOKS
+from agent_guidance._plugins.registry import CORE_HOOKS as HOOKS
 from agent_guidance._settings.declare import table_of
 
 FOLDER = Path(__file__).parents[1] / "docs/reference"
@@ -86,7 +86,10 @@ def tools(app: App) -> Iterator[str]:
     yield "# Tools\n\nEach is also `agent-guidance call TOOL key=value…`. `*` means required."
     yield "Any tool takes the project's folder as `project_path` or `workingDirectory`."
     for name, tool in app.tools().items():
-        marks = [f"plugin `{app.registry.owner(name)}`", *sorted(tool.tags & {"gated", "lean"})]
+        marks = [
+            f"plugin `{app.registry.owner(Tool, name)}`",
+            *sorted(tool.tags & {"gated", "lean"}),
+        ]
         marks += ["read-only"] * tool.read_only + ["destructive"] * tool.destructive
         yield f"\n## `{name}`\n\n({', '.join(marks)})\n"
         for operation, each in tool.operations.items():

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ._plugins.contributions import Connector as Connector
     from ._plugins.contributions import Filter as Filter
     from ._plugins.contributions import Gate as Gate
+    from ._plugins.contributions import Hook as Hook
     from ._plugins.contributions import Indexer as Indexer
     from ._plugins.contributions import Listener as Listener
     from ._plugins.contributions import Progress as Progress
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from ._plugins.contributions import SectionRequest as SectionRequest
     from ._plugins.contributions import Service as Service
     from ._plugins.hookspecs import hookimpl as hookimpl
+    from ._plugins.registry import PluginInfo as PluginInfo
+    from ._plugins.registry import Registry as Registry
     from ._project.disk import Folders as Folders
     from ._project.disk import flush_folder as flush_folder
     from ._project.disk import home_of as home_of
@@ -51,6 +54,7 @@ if TYPE_CHECKING:
     from ._secrets import is_secret_file as is_secret_file
     from ._secrets import redact as redact
     from ._secrets import refuse_secret as refuse_secret
+    from ._settings.config import Config as Config
     from ._settings.declare import setting as setting
     from ._settings.declare import settings as settings
     from ._stores.database import Database as Database
@@ -62,6 +66,7 @@ if TYPE_CHECKING:
     from ._stores.protocol import StoreBackend as StoreBackend
     from ._stores.protocol import Stores as Stores
     from ._stores.protocol import Transaction as Transaction
+    from ._tools.served import ServedTool as ServedTool
     from ._tools.signature import Clamp as Clamp
     from ._tools.tool import Tool as Tool
     from ._wording import counted as counted
@@ -69,8 +74,8 @@ else:
     _NAMES = {
         "_app.app": "App",
         "_call.values": "Call Caller Deny Next Reply Result Verdict",
-        "_plugins.contributions": "Command Connector Filter Gate Indexer Listener Progress Prompt "
-        "Resource Section SectionRequest Service",
+        "_plugins.contributions": "Command Connector Filter Gate Hook Indexer Listener "
+        "Progress Prompt Resource Section SectionRequest Service",
         "_stores.database": "Database",
         "_project.disk": "Folders flush_folder home_of is_link write_atomic",
         "_errors": "GuidanceError describe",
@@ -85,6 +90,9 @@ else:
         "_secrets": "find_secret is_secret_file redact refuse_secret",
         "_call.services": "Services",
         "_settings.declare": "setting settings",
+        "_plugins.registry": "PluginInfo Registry",
+        "_settings.config": "Config",
+        "_tools.served": "ServedTool",
         "_tools.tool": "Tool",
         "_stores.protocol": "Changes Location Record Store StoreBackend Stores Transaction",
         "_project.watch": "Watch",

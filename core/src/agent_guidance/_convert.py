@@ -103,7 +103,10 @@ def _record(value: Any, kind: Any) -> object:
     for key, item in _object(value).items():
         if (field := fields.get(_fold(key))) is None:
             raise ValueError(f"unknown key '{key}'; the keys are {known}")
-        if item is not None:
+        optional = field.default is not attrs.NOTHING
+        if item is not None and not (
+            optional and is_placeholder(item, field.name, without_none(field.type))
+        ):
             given[field.alias] = _at(key, item, field.type)
     for field in fields.values():
         if field.default is attrs.NOTHING and field.alias not in given:
@@ -116,6 +119,26 @@ def _at(where: str, value: object, kind: Any) -> Any:
         return structure(value, kind)
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from None
+
+
+def is_placeholder(value: object, name: str, kind: Any, *, selects: bool = False) -> bool:
+    """Whether the value of an optional field is a "null" or "" that only stands for "not given".
+
+    Args:
+        value: What was sent.
+        name: The field's name, in snake case.
+        kind: The field's type, without None.
+        selects: The field chooses what to read, so there is nothing that "" could clear.
+    """
+    if value not in ("", "null"):
+        return False
+    if kind is str:
+        is_id = name == "id" or name.endswith("_id")
+        is_search = name in ("query", "pattern", "text")
+        return (selects and not is_search) or (is_id and value == "null")
+    if get_origin(kind) in (list, tuple):
+        return selects or value == "null"
+    return get_origin(kind) is not Literal or value not in get_args(kind)
 
 
 def without_none(kind: Any) -> Any:

@@ -7,7 +7,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -21,9 +21,10 @@ from .._call.values import Call, Caller, Deny, Reply, Result, Verdict
 from .._convert import to_json
 from .._errors import GuidanceError, describe
 from .._plugins.contributions import Filter, Gate, Listener, Prompt, Resource, Section
-from .._plugins.registry import Origins, PluginInfo, Registry
+from .._plugins.missing import Origins
+from .._plugins.registry import Candidate, PluginInfo, Registry, installed_plugins
 from .._project.disk import Folders
-from .._project.project import find_project
+from .._project.project import Project, find_project
 from .._settings.config import Config
 from .._settings.tables import FilterSettings, PluginSettings, ToolSettings
 from .._tools.served import Operation, ServedTool
@@ -33,7 +34,7 @@ from . import builtin
 
 log = logging.getLogger(__name__)
 # Failures are named in replies. Their tracebacks go only where logging is set up, as in the daemon.
-logging.getLogger(__package__).addHandler(logging.NullHandler())
+logging.getLogger("agent_guidance").addHandler(logging.NullHandler())
 _CALLERS_REMEMBERED = 1024
 
 
@@ -48,6 +49,9 @@ class App:
 
     Attributes:
         caller: Who is taken to call, where no other is given.
+        registry: The `Registry` of what the plugins contribute.
+        folders: The user's `Folders` for settings, data and caches.
+        config: The `Config`, which reads and writes settings. In a call, use `services.get`.
     """
 
     def __init__(
@@ -64,15 +68,12 @@ class App:
         self.config = Config(self.folders.config / "config.toml")
         self.overrides = {type(service): service for service in services}
         self.kept = Kept()
-        self.registry = Registry()
-        self.registry.add(PluginInfo("core"), lambda: builtin)
         if plugins is None:
-            self.registry.add_installed(self.config.load(PluginSettings, env))
+            chosen = self.config.load(PluginSettings, env)
+            self.registry = Registry([_given(builtin, "core"), *installed_plugins(chosen)])
             Origins(self.folders).record(self.registry.plugins, self.config.user_tables())
-        for plugin in plugins or ():
-            name = getattr(plugin, "__name__", type(plugin).__name__)
-            name = name.removesuffix(".plugin").removeprefix("agent_guidance_")
-            self.registry.add(PluginInfo(name), functools.partial(lambda it: it, plugin))
+        else:
+            self.registry = Registry([_given(builtin, "core"), *map(_given, plugins)])
         self.config.guarded = self.registry.guarded_tables
         declared = {tool.project_argument for tool in self.registry.tools.values()}
         self._project_arguments = sorted(filter(None, declared | {"project_path"}))
@@ -88,21 +89,48 @@ class App:
         """Close everything that plugins keep."""
         self.kept.release(everything=True)
 
-    def services(self, caller: Caller | None = None, project_path: str | None = None) -> Services:
-        """Give the context that a tool would get, for use outside a call."""
+    def services(
+        self, caller: Caller | None = None, project_path: str | Project | None = None
+    ) -> Services:
+        """Give the context that a tool would get, for use outside a call.
+
+        Args:
+            caller: Who it is for.
+            project_path: A folder, which must be within the caller's reach; or a `Project`, which
+                is taken as it is. By default the caller's own project.
+        """
         caller = caller or self.caller
+        if isinstance(project_path, Project):
+            return Services(self, caller, project_path)
         return Services(self, caller, find_project(caller, project_path))
 
     def tools(self, caller: Caller | None = None) -> dict[str, ServedTool]:
         """List the tools offered to a caller. Only MCP clients have any hidden by settings."""
         caller = caller or self.caller
-        chosen = self.config.load(ToolSettings, caller.env) if caller.interface == "mcp" else None
+        offered = {name: tool for name, tool in self.registry.tools.items() if not tool.internal}
+        if caller.interface != "mcp":
+            return offered
+        chosen = self.config.load(ToolSettings, caller.env)
+        names = offered.keys() - chosen.disable
+        if chosen.profile == "lean":
+            names &= self.lean_tools(Services(self, caller, _own_project(caller)))
+        return {name: tool for name, tool in offered.items() if name in names}
+
+    def lean_tools(self, services: Services) -> set[str]:
+        """Name the tools of the lean profile: those tagged `lean`, or whose `lean_if` holds."""
+
+        @functools.cache
+        def holds(condition: Callable[[Services], bool]) -> bool:
+            try:
+                return services.project is not None and condition(services)
+            except Exception:
+                log.exception("lean_if %s failed", condition)
+                return True  # A needless tool costs less than a missing one.
+
         return {
-            name: tool
+            name
             for name, tool in self.registry.tools.items()
-            if not tool.internal
-            and not (chosen and name in chosen.disable)
-            and not (chosen and chosen.profile == "lean" and "lean" not in tool.tags)
+            if "lean" in tool.tags or any(map(holds, tool.lean_conditions))
         }
 
     def sections(self, place: str) -> list[Section]:
@@ -130,12 +158,9 @@ class App:
         started = time.perf_counter()
         services = Services(self, caller or self.caller, None)
         call, raw, reply = Call(tool), Reply(""), Reply("")
-        served = (self.registry.tools if internal else self.tools(services.caller)).get(tool)
+        served = None
         try:
-            if served is None:
-                meant = near_miss(tool, self.tools(services.caller))
-                hint = f"Did you mean '{meant}'?" if meant else "See `agent-guidance call --help`."
-                raise GuidanceError("UNKNOWN_TOOL", f"No tool is called {tool[:80]!r}. {hint}")
+            served = self._find_tool(tool, services.caller, internal)
             call, operation = self._prepare(served, {**(arguments or {}), **keywords}, services)
             raw = self._run(call, operation, services)
             reply = self.filter(raw, services)
@@ -147,6 +172,10 @@ class App:
             result = Result(Pager(services).fit(reply, room), None, notes, data)
         except (Exception, SystemExit) as error:
             failure = _as_failure(error, tool)
+            if call.project is None:
+                # So that listeners can count a wrong tool or folder against some project.
+                services.project = services.project or _own_project(services.caller)
+                call = attrs.evolve(call, project=services.project)
             data = {"error": failure.code, "message": failure.message}
             result = Result(clean(str(failure))[:2000], failure.code, self._notes(services), data)
         finished = Finished(
@@ -243,11 +272,30 @@ class App:
         )
         return [clean(problem) for problem in (*self.registry.problems, *found)]
 
+    def _find_tool(self, name: str, caller: Caller, internal: bool) -> ServedTool:
+        served = self.registry.tools.get(name)
+        if served and internal:
+            return served
+        if served and not served.internal:
+            # Most calls are of lean tools, which need no look at the project.
+            if caller.interface != "mcp" or (
+                name not in self.config.load(ToolSettings, caller.env).disable
+                and ("lean" in served.tags or name in self.tools(caller))
+            ):
+                return served
+            hint = "It is hidden by `disable` or `profile` in the [tools] settings."
+        elif meant := near_miss(name, self.tools(caller)):
+            hint = f"Did you mean '{meant}'?"
+        else:
+            hint = "See `agent-guidance call --help`."
+        raise GuidanceError("UNKNOWN_TOOL", f"No tool is called {name[:80]!r}. {hint}")
+
     def _prepare(
         self, served: ServedTool, arguments: dict[str, Any], services: Services
     ) -> tuple[Call, Operation]:
         # Any tool heeds any project argument: to ignore one would act on the wrong project.
-        named = next(filter(None, map(arguments.get, self._project_arguments)), None)
+        given = map(arguments.get, self._project_arguments)
+        named = next((folder for folder in given if folder and folder != "null"), None)
         if not isinstance(named, str | Path | None):
             raise invalid(f"the project's folder must be text, not {repr(named)[:60]}.")
         services.project = find_project(services.caller, str(named or ""))
@@ -265,6 +313,7 @@ class App:
         if denials := self.check(call, services).denials:
             reasons = [denials[0].reason, Verdict(denials[1:]).reason]
             raise GuidanceError(denials[0].code, "\n".join(filter(None, reasons)))
+        services.check_cancelled()
         try:
             return _render(operation.signature.run(call.arguments, services))
         except GuidanceError as error:
@@ -302,6 +351,19 @@ class App:
 def clean(text: str) -> str:
     """Escape lone surrogates, as in an undecodable file name: they would kill the transport."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _given(plugin: object, name: str = "") -> Candidate:
+    """Describe a plugin that is already imported."""
+    name = name or getattr(plugin, "__name__", type(plugin).__name__)
+    return PluginInfo(name.removesuffix(".plugin").removeprefix("agent_guidance_")), lambda: plugin
+
+
+def _own_project(caller: Caller) -> Project | None:
+    try:
+        return find_project(caller)
+    except (GuidanceError, OSError):
+        return None
 
 
 def _render(returned: object) -> Reply:

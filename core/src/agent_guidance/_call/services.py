@@ -93,6 +93,15 @@ class Services:
         """Add to a count that listeners find in `Finished.facts`."""
         self.facts[fact] = self.facts.get(fact, 0) + amount
 
+    def check_cancelled(self) -> None:
+        """Raise `CANCELLED` if the client has cancelled the call, or hung up.
+
+        Call it in each round of a long loop; it costs next to nothing. Do not call it between
+        writes that belong together, or in background work that other calls share.
+        """
+        if self.caller.cancelled.is_set():
+            raise GuidanceError("CANCELLED", "The caller cancelled this call.")
+
     def _build(self, kind: type[Any]) -> object:
         if kind is Project:
             if self.project is None:

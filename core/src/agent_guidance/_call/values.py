@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -28,12 +29,16 @@ class Caller:
         session: The client's own session id, where it tells one.
         owner: The authenticated identity on a shared transport; empty for the local user.
         roots: Project folders that the client told of.
-        confined: Only `roots` may be used as projects.
+        confined: The caller is a guest of a shared server. Only `roots` may be used as projects,
+            and it must see nothing that the user keeps across projects. To choose a local
+            caller's project, pass a `Project` to `App.services` instead.
         terminal: A person is at a terminal.
         limit: Bytes that a reply may hold; None for no cap.
         large_limit: The same for an explicit read or get.
         ask: Puts a yes-or-no question to the person; gives None when nobody can answer. The
             tool may be run again from the top to receive the answer, so ask before you write.
+        cancelled: Set once nobody waits for the answer. See `Services.check_cancelled`; to pause,
+            use its `wait(seconds)` in place of `time.sleep`.
     """
 
     id: str = attrs.field(factory=lambda: secrets.token_hex(8))
@@ -49,6 +54,7 @@ class Caller:
     limit: int | None = None
     large_limit: int | None = None
     ask: Callable[[str], bool | None] = attrs.field(default=lambda _: None, repr=False)
+    cancelled: threading.Event = attrs.field(factory=threading.Event, repr=False, eq=False)
 
 
 @attrs.frozen

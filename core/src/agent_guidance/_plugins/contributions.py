@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -111,12 +111,18 @@ class Command:
         target: `module:name` of a click command; or, if `light`, also of `main(argv) -> int`.
         light: Start without loading any plugin, and so with no `App` as click's `obj`. The module,
             and the packages above it, should import little more than `agent_guidance.remote`.
+        group: The heading under which `--help` lists it: "Set up", "Everyday work", "Manage
+            knowledge", "Run the server", "For clients and scripts", or one of your own.
+        completion: For a `main(argv)`, the `module:name` of a function that gives the words that
+            may follow a list of arguments. A click command is completed without it.
     """
 
     name: str
     target: str
     help: str
     light: bool = attrs.field(default=False, kw_only=True)
+    group: str = attrs.field(default="", kw_only=True)
+    completion: str = attrs.field(default="", kw_only=True)
 
 
 @attrs.frozen(kw_only=True)
@@ -141,16 +147,17 @@ class Section:
     """A plugin's part of a shared page. Its function gives None when it has nothing to say.
 
     Attributes:
-        place: `briefing`, `session` (the short briefing at a session's start), `diagnose` and
-            `doctor` take Markdown or a `Reply`; `instructions` a sentence or two for the MCP
-            server's instructions; `dashboard` a panel's data. `doctor` runs in the person's own
-            process, and raising `GuidanceError` there reports a fault.
+        place: The page's name. Any plugin may make a page, by asking `app.sections(place)`, and
+            says what its sections return: most take Markdown or a `Reply`. The core makes three.
+            `diagnose` is that tool's reply. `doctor` runs in the person's own process, and raising
+            `GuidanceError` there reports a fault. `instructions` takes a sentence or two for the
+            MCP server's instructions.
         name: Its heading.
         order: Lower comes first.
         share: Its weight when the budget is divided.
     """
 
-    place: Literal["briefing", "session", "diagnose", "doctor", "instructions", "dashboard"]
+    place: str
     name: str
     function: Callable[[SectionRequest, Services], Any]
     order: int = attrs.field(default=500, kw_only=True)
@@ -185,3 +192,22 @@ class Indexer:
 
     name: str
     advance: Callable[[Services], Progress]
+
+
+@attrs.frozen
+class Hook:
+    """A hook that a plugin declares, so that others can add to it, such as a language to parse.
+
+    It is implemented, called and guarded like the core's hooks. `app.registry.all(type)` gives
+    what all plugins returned. If those objects have a `name`, no two may share it, and the first
+    plugin's is kept. If they have an `order`, they are sorted by it.
+
+    Attributes:
+        name: The name of the function to implement. It starts with `guidance_`.
+        type: The class of the objects in the list that it returns. No other hook may return it.
+        doc: A sentence for the reference.
+    """
+
+    name: str
+    type: type[Any]
+    doc: str = ""

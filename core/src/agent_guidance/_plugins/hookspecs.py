@@ -2,7 +2,8 @@
 
 Each is called once, when the app starts, and returns a list. Import nothing heavy on the way:
 do that inside the functions that you contribute. A plugin whose import or hook raises is left
-out whole and named in the next reply.
+out whole and named in the next reply. So is one that implements a hook which nobody declares,
+unless it says `@hookimpl(optionalhook=True)`.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from .contributions import (
     Connector,
     Filter,
     Gate,
+    Hook,
     Indexer,
     Listener,
     Prompt,
@@ -82,3 +84,7 @@ class Hooks(Protocol):
     @hookspec
     def guidance_indexers(self) -> Iterable[Indexer]:
         """Background work that `agent-guidance index` starts and waits for."""
+
+    @hookspec
+    def guidance_hooks(self) -> Iterable[Hook]:
+        """Hooks of this plugin's own, by which other plugins extend it."""

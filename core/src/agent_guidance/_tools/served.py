@@ -32,6 +32,7 @@ class ServedTool:
         )
         self.internal = all(tool.internal for tool in tools)
         self.tags = frozenset(tag for tool in tools for tag in tool.tags)
+        self.lean_conditions = {tool.lean_if for tool in tools if tool.lean_if}
         self.read_only = all(tool.read_only for tool in tools)
         self.destructive = any(tool.destructive for tool in tools)
         self.open_world = any(tool.open_world for tool in tools)

@@ -11,7 +11,7 @@ import attrs
 import docstring_parser
 
 from .._call.services import Services
-from .._convert import structure, without_none
+from .._convert import is_placeholder, structure, without_none
 from .._errors import GuidanceError
 from .._wording import near_miss
 
@@ -43,8 +43,11 @@ class Parameter:
 class Signature:
     """A function's public parameters and description."""
 
-    def __init__(self, function: Callable[..., Any], *, camel_case: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], *, camel_case: bool = False, read_only: bool = False
+    ) -> None:
         self.function = function
+        self._read_only = read_only
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"{function.__name__} is async; tools are plain functions")
         text = inspect.getdoc(function) or ""
@@ -74,7 +77,7 @@ class Signature:
             self.parameters[name] = Parameter(name, keyword, kind, required, schema, clamp)
 
     def validate(self, arguments: Mapping[str, Any], known: Collection[str] = ()) -> dict[str, Any]:
-        """Give typed values by public name. A null counts as absent.
+        """Give typed values by public name. A null, or a placeholder for one, counts as absent.
 
         Unknown arguments are dropped, as clients add their own, unless one looks like a slip
         for a parameter or for another of the tool's `known` arguments.
@@ -84,7 +87,10 @@ class Signature:
             if value is None:
                 continue
             if parameter := self.parameters.get(name):
-                values[name] = _convert(parameter, value)
+                if parameter.required or not is_placeholder(
+                    value, parameter.keyword.rstrip("_"), parameter.type, selects=self._read_only
+                ):
+                    values[name] = _convert(parameter, value)
             elif name not in known:
                 meant = near_miss(name, {*self.parameters, *known})
                 if meant and arguments.get(meant) is None:

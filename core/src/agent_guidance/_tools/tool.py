@@ -7,6 +7,8 @@ from typing import Any
 
 import attrs
 
+from .._call.services import Services
+
 
 @attrs.frozen
 class Tool:
@@ -16,6 +18,10 @@ class Tool:
     paragraph and `Args:`. A parameter of type `Services` is filled in, and a trailing underscore
     is dropped from a name (`from_`). It returns a string, a `Reply`, or data to send as JSON,
     and fails by raising `GuidanceError`. It runs on a worker thread, beside other calls.
+
+    Some clients fill optional arguments with "null" or "". Those count as not given for a number,
+    a flag, a choice or an object, and for any text of a `read_only` tool but a `query`, `pattern`
+    or `text`. "null" also does for a list, and for an `id` or a name that ends in `_id`.
 
     Attributes:
         name: Defaults to the function's name.
@@ -27,6 +33,8 @@ class Tool:
         camel_case: Offer `project_id` as `projectId`.
         tags: What gates select by. No gate checks a tool tagged `ungated`, and the lean profile
             lists only those tagged `lean`.
+        lean_if: The lean profile also lists it for a project where this holds. It is asked for
+            each listing, so it must be quick.
         read_only: Changes nothing that the user keeps.
         destructive: May delete or overwrite what the user keeps.
         open_world: Reaches beyond this machine.
@@ -41,6 +49,7 @@ class Tool:
     aliases: Mapping[str, str] = attrs.field(factory=dict, kw_only=True)
     camel_case: bool = attrs.field(default=False, kw_only=True)
     tags: Collection[str] = attrs.field(default=(), kw_only=True)
+    lean_if: Callable[[Services], bool] | None = attrs.field(default=None, kw_only=True)
     read_only: bool = attrs.field(default=False, kw_only=True)
     destructive: bool = attrs.field(default=False, kw_only=True)
     open_world: bool = attrs.field(default=False, kw_only=True)
