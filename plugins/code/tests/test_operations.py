@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from agent_guidance.testing import commit, write_files
-from agent_guidance_code._documents import chunks
+from agent_guidance_code._index.documents import chunks
 from agent_guidance_code._index.index import CodeIndex
 from agent_guidance_code._operations import search as _search
 from hypothesis import given, settings

@@ -11,16 +11,16 @@ from collections.abc import Sequence
 
 from agent_guidance import SectionRequest, Services
 
-from ._documents import ROLE_WEIGHTS, stem
 from ._facts import CALLABLES, Symbol
 from ._graph import Graph
 from ._history import open_history
+from ._index.documents import ROLE_WEIGHTS, stem
 from ._index.files import Files, is_code, is_test
 from ._index.index import open_index, search_indexes
+from ._index.ranking import Found, rank
 from ._landing import MOST_FILES, landing, subject_of
 from ._operations.scan import stems
 from ._operations.search import locate, scanned
-from ._ranking import Found, rank
 from ._world import last_part
 
 _TESTED = 3

@@ -153,9 +153,9 @@ def guidance_services() -> list[Service]:
 
 
 def _section(name: str, request: SectionRequest, services: Services) -> object:
-    from . import _sections
+    from ._operations import status
 
-    return getattr(_sections, name)(request, services)
+    return getattr(status, name)(request, services)
 
 
 def _briefing(request: SectionRequest, services: Services) -> str | None:
@@ -165,7 +165,7 @@ def _briefing(request: SectionRequest, services: Services) -> str | None:
 
 
 def _advance(services: Services) -> Progress:
-    from ._sections import advance
+    from ._operations.status import advance
 
     return advance(services)
 

@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from agent_guidance import Folders, GuidanceError, Progress, Project, Services, describe
 from agent_guidance_search import Index, Search
 
-from .._documents import CHUNK_FIELDS, FILE_FIELDS, chunks, summary
 from .._facts import FORMAT, Facts
 from .._graph import Entry, Graph
 from .._languages import language_of
 from .._resolver import Resolver
 from .._service import Code
 from .._settings import Settings
+from .documents import CHUNK_FIELDS, FILE_FIELDS, chunks, summary
 from .files import Files, is_code
 from .survey import Survey
 from .text import encoding_fault, unfit

@@ -13,7 +13,7 @@ from .._facts import CALLABLES
 from .._graph import Definition, Graph
 from .._index.files import Files, role
 from .._index.index import CodeIndex, open_index, search_indexes
-from .._ranking import Found, rank
+from .._index.ranking import Found, rank
 from .._world import last_part
 from .replies import first, required
 from .scan import Line, best_line, find_text, scan, snippet, stems

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 import attrs
 from agent_guidance_search import Hit, Index, terms
 
-from ._documents import ROLE_WEIGHTS, stem
-from ._facts import TYPES
-from ._graph import Definition, Graph
-from ._index.files import role
+from .._facts import TYPES
+from .._graph import Definition, Graph
+from .documents import ROLE_WEIGHTS, stem
+from .files import role
 
 _ASKS_FOR = {
     "test": re.compile(r"(?i)\b(?:tests?|specs?)\b|\btest_"),

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_search import Document
 
-from ._facts import Facts, Symbol
-from ._index.files import is_code, role
-from ._world import last_part
+from .._facts import Facts, Symbol
+from .._world import last_part
+from .files import is_code, role
 
 CHUNK_FIELDS = {"text": 1.0, "names": 0.3, "path": 0.3}
 FILE_FIELDS = {"stem": 2.0, "folder": 0.5, "names": 0.5, "docs": 0.5}
