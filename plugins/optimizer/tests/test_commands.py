@@ -12,7 +12,7 @@ from agent_guidance.testing import write_files
 if os.name != "posix":
     pytest.skip("uses sh and signals", allow_module_level=True)
 PROGRAM = [sys.executable, "-m", "agent_guidance"]
-LOG = "".join(f"10:00:00 INFO step {n} done\n" for n in range(200))
+LOG = "".join(f"10:00:00 INFO step {n} done\n" for n in range(400))
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_short_output_needs_no_daemon(cli):
 def test_long_output_is_shrunk_and_held_privately(cli, tmp_path):
     done = cli("run", "--", "sh", "-c", "cat; exit 3", stdin=LOG)
     assert done.returncode == 3
-    assert "[+196 similar]" in done.stdout
+    assert "[+396 similar]" in done.stdout
     assert "FAILED, exit 3" in done.stdout
     handle = done.stdout.split("handle=")[1].strip()
     assert cli("more", handle).stdout == LOG
@@ -55,7 +55,7 @@ def test_long_output_is_shrunk_and_held_privately(cli, tmp_path):
     assert held.parent.stat().st_mode & 0o077 == 0
     assert not list(tmp_path.glob("agent-guidance-output-*"))
     assert "FAILED, exit 2" in cli("compress", "--command=x", "--exit", "2", stdin=LOG).stdout
-    assert "[+59," in cli("compress", stdin=LOG * 300).stdout
+    assert "[+119," in cli("compress", stdin=LOG * 300).stdout
 
 
 def test_no_optimize(cli):
@@ -86,7 +86,7 @@ def test_a_signal_ends_the_command_and_loses_no_output(cli, number, kill):
     process = start(cli, "")
     signal.signal(signal.SIGHUP, before)
     kill(process.pid, number)
-    assert "step 199 done" in process.communicate(timeout=30)[0]
+    assert "step 399 done" in process.communicate(timeout=30)[0]
     assert process.returncode == -number
 
 
@@ -104,6 +104,30 @@ def test_a_command_that_hangs_shows_what_it_has(cli):
     assert process.poll() is None
     process.terminate()
     process.communicate(timeout=30)
+
+
+def converse(cli, script):
+    argv = [*PROGRAM, "run", "--", sys.executable, "-u", "-c", f"import sys,time\n{script}"]
+    return subprocess.Popen(argv, env=cli.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def test_a_failure_after_a_pause_is_told(cli):
+    with converse(cli, f"print({LOG!r}); input(); print('bye', end=''); sys.exit(3)") as process:
+        while b"handle=" not in process.stdout.readline():
+            pass
+        assert process.communicate(b"\n")[0].decode() == "bye\n… FAILED, exit 3\n"
+
+
+def test_a_file_on_stdout_alone_gets_the_exact_output(cli):
+    argv, saved = [*PROGRAM, "run", "--", "sh", "-c", "cat; echo note >&2; exit 4"], cli.cwd / "out"
+    with saved.open("wb") as file:
+        done = subprocess.run(
+            argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=subprocess.PIPE
+        )
+    assert (saved.read_text(), done.stderr, done.returncode) == (LOG, b"note\n", 4)
+    with saved.open("wb") as file:
+        subprocess.run(argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=file, check=False)
+    assert "similar]" in saved.read_text("utf-8")
 
 
 def test_a_background_job_neither_blocks_nor_is_cut_off(cli):

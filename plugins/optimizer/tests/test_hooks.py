@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from agent_guidance import ClientEvent, Filter, Finished, Listener, Reply, Tool, hookimpl
-from agent_guidance_optimizer import _logs
+from agent_guidance_optimizer._formats import paths
 
 PASSES = "".join(f"tests/test_a.py::test_{n} PASSED\n" for n in range(200))
 OUTPUT = f"{PASSES}password is hunter2\n200 passed\n"
@@ -36,7 +36,7 @@ def test_others_filters_apply_at_any_place(make_app, shrink, order):
 
 
 def test_a_stage_that_fails_yields_the_original(make_app, shrink, monkeypatch):
-    monkeypatch.setattr(_logs, "fold", crash)
+    monkeypatch.setattr(paths, "paths", crash)
     assert shrink(OUTPUT, "pytest") == OUTPUT
     app = make_app("optimizer", plugin(filters=[Filter("hide", hide)]))
     assert shrink(OUTPUT, "pytest", app=app) == OUTPUT.replace("hunter2", "…")
@@ -106,6 +106,34 @@ def test_the_hook_leaves_the_rest(app, event):
     services = app.services()
     assert app.emit(event, services).output is None
     assert services.facts == {}
+
+
+@pytest.mark.parametrize("command", ["just test", "./scripts/test", "cd api && make && ./ci.sh"])
+def test_the_hook_knows_a_build_by_its_look(app, command):
+    output = "=== test session starts ===\n" + OUTPUT
+    assert "left out 1 routine lines, 200" in app.emit(after(command, output=output)).output
+    for reader in ("cat ci.log", "tail -n 900 ci.out", "git show", f"{command}; cat a.py"):
+        assert app.emit(after(reader, output=output)).output is None
+    assert app.emit(after(command, output="Collecting data\n" * 900)).output is None
+
+
+@pytest.mark.parametrize(
+    ("between", "again", "rerun"),
+    [
+        (None, after("pytest -v"), True),
+        (None, after("uv run pytest -v 2>&1 | tail -n 2", output="200 passed"), True),
+        (None, after("pytest -v", exit_code=1), False),
+        (None, after("pytest -v tests/test_b.py"), False),
+        (after("", tool="edit"), after("pytest -v"), False),
+        (after("git checkout main", output=""), after("pytest -v"), False),
+    ],
+)
+def test_listeners_hear_of_a_rerun(app, between, again, rerun):
+    app.emit(after("pytest -v", exit_code=0))
+    if between:
+        app.emit(between)
+    app.emit(again, services := app.services())
+    assert ("rerun" in services.facts) == rerun
 
 
 RULE = """[[optimizer.rules]]

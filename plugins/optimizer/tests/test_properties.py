@@ -1,6 +1,8 @@
 """What holds for any input."""
 
+import random
 import re
+from collections import Counter
 from pathlib import Path
 
 from hypothesis import HealthCheck, given, settings
@@ -66,6 +68,46 @@ def test_unknown_lines_outlast_known_noise(shrink, unknown, passes):
     reply = shrink("\n".join(lines), "pytest -v -s", 0)
     assert sorted(reply.splitlines()[:-1]) == sorted(unknown)
     assert f"{passes} lines of passing tests" in reply
+
+
+LOG_FORMATS = [
+    "2026-03-01 10:{m:02}:{s:02} INFO job {n} ended, exit_code: {value}",
+    "10:{m:02}:{s:02} pod web-{n:x} ready {value}/3",
+    '[GIN] 2026/03/01 - 10:{m:02}:{s:02} | {value} | {n}µs | 10.0.0.1 | GET "/orders/{n}"',
+    "GET /orders/{n} {value} {m}.{s:03} ms - {n}",
+    " {n} | order-{n:x} | {value} | 2026-03-01",
+]
+
+
+@settings(quick, max_examples=40)
+@given(
+    st.sampled_from(LOG_FORMATS),
+    st.lists(st.integers(100, 599), min_size=2, max_size=12, unique=True),
+    st.sampled_from([500, 900, 2_000, 2_000, 41_000]),
+    st.integers(),
+)
+def test_each_value_of_a_field_with_few_survives_with_its_count(shrink, form, values, count, seed):
+    chance = random.Random(seed)
+    column = chance.choices(values, [4**-n for n in range(len(values))], k=count)
+    column[chance.randrange(count)] = values[-1]
+    lines = [
+        form.format(n=1_000 + n, m=10 + n // 60 % 50, s=n % 60, value=value)
+        for n, value in enumerate(column)
+    ]
+    reply = shrink("\n".join(lines))
+    assert "similar]" in reply
+    # A huge output's last lines are shown as they are, after the counts.
+    counted = Counter(column[:-30] if count > 40_000 else column)
+    for value, times in counted.items():
+        assert len(counted) == 1 or re.search(rf"\b{value}\S* ×{times:,}(?!,?\d)", reply)
+
+
+@quick
+@given(st.sampled_from(LOG_FORMATS), st.integers(30, 90), st.sampled_from(["", "./train", "env"]))
+def test_what_fits_and_no_rule_knows_is_not_cut(shrink, form, count, command):
+    text = "".join(form.format(n=n, m=1, s=n % 60, value=200) + "\n" for n in range(count))
+    reply = shrink(text, command, 0)
+    assert reply == text
 
 
 @quick

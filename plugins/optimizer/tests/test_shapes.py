@@ -155,6 +155,52 @@ def test_an_install_is_cut_short_only_if_all_went_well(shrink):
     assert "WARNING: p is yanked" in shrink("WARNING: p is yanked\n" + text, "pip install p", 0)
 
 
+@pytest.mark.parametrize("command", ["make -n", "make -C lib --dry-run all", "make V=1", "./plan"])
+def test_commands_that_were_asked_for_are_shown(shrink, command):
+    text = "".join(f"cc -O2 -c -o part{n}.o part{n}.c\n" for n in range(90))
+    assert shrink(text, command, 0) == text
+
+
+def test_a_table_of_bars_is_no_progress(shrink):
+    text = "".join(f"disk{n} [#####     ] {n}% used\n" for n in range(90))
+    assert shrink(text) == text
+
+
+def test_json_that_fits_as_a_table_keeps_every_row(shrink):
+    reply = shrink(json.dumps([{"id": n, "name": f"customer number {n}"} for n in range(280)]))
+    assert len(re.findall(r"(?m)^\d+,", reply)) == 280
+
+
+def test_a_status_within_json_cells_is_counted(shrink):
+    rows = [{"n": n, "state": {"pid": n, "code": 137 if n % 8 else 1}} for n in range(800)]
+    assert '"code":137} ×700' in shrink(json.dumps(rows))
+
+
+@pytest.mark.parametrize("count", [24, 90])
+def test_like_failures_keep_their_names_and_causes(shrink, count):
+    passing = "".join(f"        assert reply.has(part{n}, 'a long name')\n" for n in range(9))
+    text = "=== FAILURES ===\n" + "".join(
+        f"____ test_r{n} ____\n\n    def test_r{n}():\n{passing}>       assert status == 200\n"
+        f"E       assert {500 if n == 17 else 403} == 200\n\ntest_a.py:{n}: AssertionError\n"
+        for n in range(count)
+    )
+    text += "".join(f"FAILED test_a.py::test_r{n}\n" for n in range(count))
+    reply = shrink(text, "pytest", 1)
+    assert all(f"::test_r{n}\n" in reply for n in range(count))
+    assert all(fact in reply for fact in (">       assert status", "403 == 200", "500 == 200"))
+    assert "reply.has" not in reply
+
+
+def test_a_python_warning_is_said_once(shrink):
+    text = "".join(
+        f"test_a.py::test_{n}\n  /app/test_a.py:{n}: UserWarning: use cost()\n    price({n})\n\n"
+        for n in range(19)
+    )
+    reply = shrink(text + "test_b.py::test_x\n  /app/b.py:1: UserWarning: no tax\n", "pytest -v", 0)
+    assert reply.count("use cost()") == 1
+    assert all(fact in reply for fact in ("same at 18 more", "test_x\n", "no tax"))
+
+
 def test_nothing_left_is_said(shrink):
     reply = shrink("cc -c a.c\n" * 200, "make", 2)
     assert reply.startswith("(nothing to show)\n… FAILED, exit 2; left out 200 routine lines")

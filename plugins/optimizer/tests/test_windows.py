@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
+from agent_guidance_optimizer._capture.windows import batch_line
 from agent_guidance_optimizer._rules import is_build
-from agent_guidance_optimizer._windows import batch_line
 
-RUNNER = "import sys; from agent_guidance_optimizer._windows import run; "
+RUNNER = "import sys; from agent_guidance_optimizer._capture.windows import run; "
 RUNNER += "sys.exit(run(sys.argv[1:], 'job'))"
-PRINT = "for n in range(200): print(f'10:00:00 INFO step {n} done', flush=True)\n"
+PRINT = "for n in range(400): print(f'10:00:00 INFO step {n} done', flush=True)\n"
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_a_background_job_does_not_hold_it_up(start):
     job = "import subprocess, sys; subprocess.Popen([sys.executable, '-c', 'open(0).read()'])"
     with start(job) as process:
         assert process.wait(30) == 0
-        assert "step 199 done" in process.stdout.read()
+        assert "step 399 done" in process.stdout.read()
 
 
 def test_a_batch_files_arguments_stay_text():
@@ -65,4 +65,4 @@ def test_a_batch_files_arguments_stay_text():
     ],
 )
 def test_builds_are_known_as_they_are_typed_there(command):
-    assert is_build(command, ())
+    assert is_build(command, "", ())

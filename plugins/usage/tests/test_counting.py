@@ -131,6 +131,36 @@ def test_a_hook_counts_when_it_filters(make_cli, project):
     assert sums["percent"] > 90
 
 
+def saved(cli):
+    sums = json.loads(cli("call", "token_stats", "--json").stdout)["project"]
+    return sums["calls"], sums["saved"]
+
+
+def test_a_rerun_counts_against_the_saving(make_cli, project):
+    cli = make_cli("usage", "optimizer")
+    (project / "report.py").write_text(f"print({OUTPUT!r}, end='')")
+    command = "run", "--", sys.executable, "report.py"
+    shown = len(cli(*command).stdout.encode())
+    first = saved(cli)[1]
+    cli(*command)
+    assert saved(cli)[1] == pytest.approx(first - shown / 4, abs=1)
+    assert cli("--no-optimize", *command).stdout == OUTPUT
+    assert saved(cli)[1] < 0
+
+
+def test_a_run_with_pauses_is_one_call(make_cli):
+    cli = make_cli("usage", "optimizer")
+    script = f"for _ in 'ab': print({OUTPUT!r} + 'Go on?', flush=True); input()"
+    argv = [sys.executable, "-m", "agent_guidance", "run", "--", sys.executable, "-c", script]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(argv, env=cli.env, cwd=cli.cwd, stdin=pipe, stdout=pipe) as process:
+        for line in process.stdout:
+            if b"full output" in line:
+                process.stdin.write(b"yes\n")
+                process.stdin.flush()
+    assert saved(cli) == (1, pytest.approx(2 * len(OUTPUT) / 4, rel=0.02))
+
+
 def test_scopes(app, make_app, tmp_path):
     commit(tmp_path)
     with make_app("usage", Sample(), cwd=tmp_path) as elsewhere:

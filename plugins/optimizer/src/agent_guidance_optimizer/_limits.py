@@ -7,7 +7,3 @@ HUGE_BYTES = 1_000_000
 HUGE_LINES = 40_000
 # No rule is tried on a longer line, which bounds the work of every pattern.
 RULE_CHARACTERS = 1_000
-# A command that hangs, or asks a question, shows what it has after this much silence. The wait
-# doubles each time, since output that comes in many parts shrinks less.
-FIRST_SILENCE = 2.0
-LONGEST_WAIT = 45.0

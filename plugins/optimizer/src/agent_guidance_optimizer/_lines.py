@@ -33,6 +33,8 @@ ESCAPE = re.compile(
 # Two patterns, as `re` finds a leading literal far faster than an alternation.
 _STATUSES = [re.compile(lead + rb"[45]\d\d\b") for lead in (b'" ', b'status[=": ]{1,3}')]
 _SPELT = bytes.maketrans(b"0123456789", b"GHIJKLMNOP")
+# Starts a line that counts the values of one field among folded lines.
+TALLY = "  of these "
 _COUNTED = re.compile(r"^… ([\d,]{1,15}) lines|\[\+([\d,]{1,15}) similar\]$")
 
 
@@ -46,8 +48,8 @@ def is_warning(line: str) -> bool:
     return bool(_WARNING.search(line) and _WARNING.search(_NONE.sub("", line)))
 
 
-def holding(lines: Sequence[bytes], stems: Sequence[str]) -> list[int]:
-    """Find the lines that hold a stem in any letter case, without a look at each."""
+def lines_with(lines: Sequence[bytes], stems: Sequence[str]) -> list[int]:
+    """Give the numbers of the lines that hold a stem in any letter case, by one search each."""
     text, found = b"\n".join(lines).lower(), set()
     for stem in map(str.encode, stems):
         number = at = 0
@@ -60,7 +62,7 @@ def holding(lines: Sequence[bytes], stems: Sequence[str]) -> list[int]:
 
 
 def shapes(block: bytes) -> list[bytes]:
-    """Give a key for each line, the same for lines that differ only in numbers and hex ids.
+    """Give each line's *shape*: a key shared by lines that differ only in numbers and hex ids.
 
     A count of zero and an HTTP error status are part of the key: they change what a line means.
     """
@@ -84,7 +86,7 @@ def weight(line: str) -> int:
     """Give how many lines of the original a line stands for."""
     if (line.startswith("… ") or line.endswith("similar]")) and (found := _COUNTED.search(line)):
         return int((found[1] or found[2]).replace(",", "") or 0) + bool(found[2])
-    return 1
+    return 0 if line.startswith(TALLY) else 1
 
 
 def gap(lines: int, errors: int) -> str:

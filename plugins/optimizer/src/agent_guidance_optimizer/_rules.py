@@ -10,10 +10,12 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 
 from ._limits import RULE_CHARACTERS
+from ._lines import ESCAPE
 from ._settings import Replacement, Rule
 
 _SAMPLE_LINES = 300
 _COMMAND_CHARACTERS = 10_000
+_FEWEST_KNOWN_LINES = 3
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|sudo|env|time|nice|exec|timeout(?: -\S+)* \d\S*|(?:\S*/)?py(?:thon)?[\d.]* -m"
     r"|(?:uv|poetry|pdm|hatch|pipenv) run(?: --\S+)*|(?:npx|uvx|bunx)(?: -\S+)*"
@@ -72,13 +74,31 @@ def names(rule: Rule, program: str) -> bool:
     return bool(rule.command and re.match(rf"(?:{rule.command})(?![\w-])", program))
 
 
-def is_build(command: str, own: Sequence[Rule]) -> bool:
-    """Whether all that a command line does is to build, test or install."""
-    if re.search(r"agent[-_]guidance\b.{0,200}? (?:run|compress)\b", command[:_COMMAND_CHARACTERS]):
-        return False
-    builds = [rule for rule in (*own, *_built_in()) if rule.build]
+def is_ours(command: str) -> bool:
+    """Whether a command line already sends its output through `run` or `compress`."""
+    pattern = r"agent[-_]guidance\b.{0,200}? (?:run|compress)\b"
+    return bool(re.search(pattern, command[:_COMMAND_CHARACTERS]))
+
+
+def is_build(command: str, text: str, own: Sequence[Rule]) -> bool:
+    """Whether all that a command line did was to build, test or install.
+
+    A program that no rule names, such as `just` or a script, is judged by its output.
+    """
     found = programs(command)
-    return bool(found) and all(any(names(rule, each) for rule in builds) for each in found)
+    rules = _candidates(found, own)
+    builds = [rule for rule in rules if rule.build]
+    others = [each for each in found if not any(names(rule, each) for rule in builds)]
+    if not others:
+        return bool(found)
+    if any(names(rule, each) for rule in rules for each in others):
+        return False
+    sample = _sample(text)
+    for rule in _shaped(builds, sample):
+        known = any_of([rule.shape, *rule.passed, *rule.noise])
+        if sum(map(bool, map(known.match, sample))) >= _FEWEST_KNOWN_LINES:
+            return True
+    return False
 
 
 def recognise(command: str, text: str, own: Sequence[Rule]) -> list[Rule]:
@@ -86,7 +106,8 @@ def recognise(command: str, text: str, own: Sequence[Rule]) -> list[Rule]:
 
     A layout is taken from the command only if it fits every part of the command line.
     """
-    rules, found = (*own, *_built_in()), programs(command)
+    found = programs(command)
+    rules = _candidates(found, own)
     named = [
         rule
         for rule in rules
@@ -94,15 +115,30 @@ def recognise(command: str, text: str, own: Sequence[Rule]) -> list[Rule]:
     ]
     if any(rule.layout for rule in named):
         return named
-    lines = text.split("\n")
-    step = len(lines) // _SAMPLE_LINES + 1
-    sample = {*lines[:_SAMPLE_LINES], *lines[::step], *lines[-_SAMPLE_LINES:]}
-    sample = {line.rstrip("\r") for line in sample if len(line) <= RULE_CHARACTERS}
-    shaped = [
-        rule for rule in rules if rule.shape and any(map(re.compile(rule.shape).match, sample))
-    ]
+    sample = _sample(text)
+    shaped = _shaped(rules, sample)
     # A failing test may well print a diff, which does not make the whole output one.
     tools = [rule for rule in shaped if not rule.layout and rule not in named]
-    first = lines[0][:RULE_CHARACTERS]
-    layouts = [rule for rule in shaped if rule.layout and re.match(rule.shape, first)]
-    return layouts if layouts and not named else named + tools
+    layouts = [rule for rule in shaped if rule.layout and re.match(rule.shape, sample[0])]
+    return layouts if layouts and not any(rule.build for rule in named) else named + tools
+
+
+def _candidates(found: list[str], own: Sequence[Rule]) -> list[Rule]:
+    """Give the user's rules and ours, but for those that the command's options turn off."""
+    return [
+        rule
+        for rule in (*own, *_built_in())
+        if not (rule.unless and any(re.search(rule.unless, each) for each in found))
+    ]
+
+
+def _sample(text: str) -> list[str]:
+    """Give different lines from the start, the end and all along an output, the first first."""
+    lines = text.split("\n")
+    step = len(lines) // _SAMPLE_LINES + 1
+    chosen = dict.fromkeys([*lines[:_SAMPLE_LINES], *lines[::step], *lines[-_SAMPLE_LINES:]])
+    return [ESCAPE.sub("", line[:RULE_CHARACTERS]).rstrip("\r") for line in chosen]
+
+
+def _shaped(rules: Iterable[Rule], sample: list[str]) -> list[Rule]:
+    return [rule for rule in rules if rule.shape and any(map(re.compile(rule.shape).match, sample))]

@@ -32,6 +32,7 @@ class Rule:
     Attributes:
         command: The rule applies to commands that start like this.
         shape: It also applies to output that has such a line.
+        unless: It does not apply, even by shape, to a command that has this anywhere in it.
         passed: Lines that report a passing test; dropped and counted.
         noise: Routine lines; dropped and counted unless they speak of an error or a warning.
         keep: Lines that are never dropped, and are the last to be cut.
@@ -43,6 +44,7 @@ class Rule:
     name: str
     command: str = attrs.field(default="", validator=_patterns)
     shape: str = attrs.field(default="", validator=_patterns)
+    unless: str = attrs.field(default="", validator=_patterns)
     passed: tuple[str, ...] = attrs.field(default=(), validator=_patterns)
     noise: tuple[str, ...] = attrs.field(default=(), validator=_patterns)
     keep: tuple[str, ...] = attrs.field(default=(), validator=_patterns)

@@ -10,8 +10,9 @@ from agent_guidance import Finished, Services
 
 BYTES_PER_TOKEN = 4
 METHOD = (
-    "Saved is what filters removed, less what was fetched back through `more`. Paging and "
-    f"choosing what to read do not count. Tokens are estimated at {BYTES_PER_TOKEN} bytes each."
+    "Saved is what filters removed, less what was fetched back through `more` or by running a "
+    "command again. Paging and choosing what to read do not count. "
+    f"Tokens are estimated at {BYTES_PER_TOKEN} bytes each."
 )
 _NAME_CHARACTERS = 100
 
@@ -56,7 +57,8 @@ def record_of(event: Finished, services: Services) -> Record:
     sent, removed = len(result.text.encode()), 0
     if result.ok and "raw_size" in facts:
         sent = int(facts["filtered_size"])
-        removed = int(facts["raw_size"]) - sent
+        # A command that is only run again saves nothing more, and all that it prints is a cost.
+        removed = 0 if facts.get("rerun") else int(facts["raw_size"]) - sent
     elif result.ok:
         removed = event.raw_size - event.filtered_size
     return Record(
@@ -75,7 +77,7 @@ def record_of(event: Finished, services: Services) -> Record:
         embed_queries=int(facts.get("embed_queries", 0)),
         sent=sent,
         removed=removed,
-        fetched=sent if facts.get("filtered") else 0,
+        fetched=sent if facts.get("filtered") or facts.get("rerun") else 0,
     )
 
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
-from ._lines import is_error, shapes
-from ._logs import outliers
+from .._lines import clip, is_error, shapes
+from .similar import FEW_VALUES, SimilarEntries, outliers
 
 _LINE = 400
 _DEEPEST = 5
 _FEWEST_ROWS = 5
-_CATEGORIES = 12
 _FIRST_ROWS, _LAST_ROWS, _ROWS_OF_A_VALUE = 15, 3, 20
 
 
@@ -35,14 +34,20 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 def tabulate(text: str, room: int) -> list[str] | None:
     """Give the lines that stand for JSON, or None if the text is something else.
 
-    A table larger than `room` keeps its first, last and odd rows, and counts the others.
+    If they exceed `room` bytes, a long table keeps its first, last and odd rows, and counts the
+    others.
     """
     try:
         try:
             value = _decode(text.removeprefix("\ufeff"))
         except ValueError:
             value = _records(text)
-        return _render(value, "", room) if isinstance(value, dict | list) else None
+        if not isinstance(value, dict | list):
+            return None
+        lines = _render(value, "", room)
+        # Several tables may each fit, and yet not fit together.
+        too_long = len("\n".join(lines).encode()) > room and isinstance(value, dict)
+        return _render(value, "", room // 4) if too_long else lines
     except RecursionError:
         return None
 
@@ -126,15 +131,13 @@ def _table(rows: list[Any], columns: tuple[str, ...], label: str, room: int) -> 
         head.append(f"all but those written as objects also have {same}")
     written = dict(zip(regular, map(",".join, zip(*varying.values(), strict=True)), strict=True))
     lines = [written.get(n) or _compact(row) for n, row in enumerate(rows)]
-    if sum(map(len, lines)) + len(lines) <= room:
+    if len("\n".join(head + lines).encode()) < room:
         return head + lines
     kept = {*range(_FIRST_ROWS), *range(len(rows) - _LAST_ROWS, len(rows))}
     kept |= set(range(len(rows))) - set(regular)
     for key, column in varying.items():
         kept |= {regular[n] for n in _odd(column)}
-        if len(counts := Counter(column)) <= _CATEGORIES and sum(map(len, counts)) < 300:
-            tally = ", ".join(f"{value} in {count:,}" for value, count in counts.most_common())
-            head.append(f"{_compact(key)} is {tally} of the rows")
+        head += _tallies(_compact(key), column)
     at = 0
     for n in sorted(kept.intersection(range(len(rows)))):
         head += [f"… {n - at:,} records", lines[n]] if n > at else [lines[n]]
@@ -142,12 +145,32 @@ def _table(rows: list[Any], columns: tuple[str, ...], label: str, room: int) -> 
     return head
 
 
+def _tallies(name: str, column: list[str]) -> list[str]:
+    """Count a column's values if they are few, or else those of the fields within its cells."""
+    if len(counts := Counter(column)) <= FEW_VALUES:
+        tally = ", ".join(f"{clip(cell, 80)} in {count:,}" for cell, count in counts.most_common())
+        return [f"{name} is {tally} of the rows"]
+    block, groups = "\n".join(column).encode(), defaultdict(list)
+    for key, cell in zip(shapes(block), block.split(b"\n"), strict=True):
+        groups[key].append(cell)
+    lines = []
+    for cells in groups.values():
+        if len(cells) > FEW_VALUES:
+            similar = SimilarEntries(cells[0])
+            similar.add(cells)
+            if tallies := similar.tallies():
+                lines += [f"{name} is like {clip(cells[0].decode(), 200)}", *tallies]
+            elif 1 < len(groups) <= FEW_VALUES:
+                lines.append(f"{name} is like {clip(cells[0].decode(), 200)} in {len(cells):,}")
+    return lines
+
+
 def _odd(column: list[str]) -> set[int]:
     """Find the cells that speak of errors, that are rare among repeats, or that lie far out."""
     kinds: list[Any] = column
     odd = set()
     counts: Counter[Any] = Counter(column)
-    if len(counts) > _CATEGORIES:
+    if len(counts) > FEW_VALUES:
         kinds = shapes("\n".join(column).encode())
         counts = Counter(kinds)
         try:

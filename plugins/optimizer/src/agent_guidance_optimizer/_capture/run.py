@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import stat
 import sys
+
+from .spool import ask_daemon, optimizing
 
 _HELP = """Usage: agent-guidance run -- CMD [ARG]...
 
   Run a command and shrink its output (stdout and stderr, merged). Its stdin, signals and exit
-  status are kept. For a pipeline, use: run -- sh -c '...'"""
+  status are kept. For a pipeline, use: run -- sh -c '...'
+  If only stdout is redirected to a file, that file gets the exact output."""
+_COUNTING_SECONDS = 2
 
 
 def main(argv: list[str]) -> int:
@@ -19,10 +25,20 @@ def main(argv: list[str]) -> int:
         return 0 if asked else 2
     command = " ".join(_quote(word) for word in words)
     if sys.platform == "win32":
-        from ._windows import run
+        from .windows import run, run_unfiltered
     else:
-        from ._posix import run
-    return run(words, command)
+        from .posix import run, run_unfiltered
+    if not optimizing():
+        ask_daemon("count_output", {"command": command}, _COUNTING_SECONDS)
+    return run(words, command) if optimizing() and not _saving_to_file() else run_unfiltered(words)
+
+
+def _saving_to_file() -> bool:
+    """Whether stdout is the user's file. A client's own capture file takes stderr too."""
+    try:
+        return stat.S_ISREG(os.fstat(1).st_mode) and not os.path.sameopenfile(1, 2)
+    except OSError:
+        return False
 
 
 def _quote(word: str) -> str:

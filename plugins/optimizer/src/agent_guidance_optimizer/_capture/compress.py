@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from ._spool import CHUNK_BYTES, Spool
+from .spool import CHUNK_BYTES, Spool
 
 _HELP = """Usage: agent-guidance compress [--command CMD] [--exit N]
 
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
         while data := os.read(0, CHUNK_BYTES):
             spool.add(data)
     finally:
-        spool.flush(exit_code)
+        spool.finish(exit_code)
     return 0
 
 

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from ._lines import (
+from .._formats.similar import SimilarEntries
+from .._lines import (
     ERROR_STEMS,
+    TALLY,
     TOTAL,
     TOTAL_STEMS,
     WARNING_STEMS,
     gap,
-    holding,
     is_error,
     is_warning,
+    lines_with,
     shapes,
     weight,
 )
@@ -75,7 +77,7 @@ def select(
     count = len(lines)
     choice = _Choice(lines, most_bytes, most_lines)
     raw = [line.encode() for line in lines]
-    errors = [] if quoted else [n for n in holding(raw, ERROR_STEMS) if is_error(lines[n])]
+    errors = [] if quoted else [n for n in lines_with(raw, ERROR_STEMS) if is_error(lines[n])]
     wanted = [n for n, line in enumerate(lines) if keep.match(line)]
     backwards = range(count - 1, -1, -1)
     choice.take(backwards[:4], 0.25)
@@ -86,20 +88,34 @@ def select(
     else:
         keys = shapes(b"\n".join(raw))
         counts = Counter(keys)
-        totals = (n for n in reversed(holding(raw, TOTAL_STEMS)) if TOTAL.search(lines[n]))
+        totals = (n for n in reversed(lines_with(raw, TOTAL_STEMS)) if TOTAL.search(lines[n]))
         choice.take(itertools.islice(totals, 6), 0.4)
-        choice.take(wanted, 0.6)
         firsts = sorted({keys[n]: n for n in reversed(errors)}.values())
+        choice.take(_around(firsts[:1], lines), 0.4)
+        choice.take(wanted, 0.75)
         choice.take(_around(firsts[:2], lines), 0.6)
         choice.take(_from_both_ends(firsts), 0.8)
+        choice.take((n for n, line in enumerate(lines) if line.startswith(TALLY)), 0.85)
+        choice.take(_variants(errors, keys, raw), 0.85)
         choice.take(_around(firsts, lines), 0.85)
         choice.take(errors, 0.9)
-        choice.take((n for n in holding(raw, WARNING_STEMS) if is_warning(lines[n])), 0.9)
+        choice.take((n for n in lines_with(raw, WARNING_STEMS) if is_warning(lines[n])), 0.9)
         if len(odd := [n for n in range(count) if counts[keys[n]] == 1]) < count / 4:
             choice.take(odd, 0.9)
         choice.take(_from_both_ends(range(count)), 1)
     choice.take(range(count), 1)
     return _join(lines, choice.kept, set(errors), marker)
+
+
+def _variants(errors: list[int], keys: list[bytes], raw: list[bytes]) -> Iterable[int]:
+    """Give the errors that differ from the first of their shape, as `was 500` from `was 403`."""
+    groups = defaultdict(list)
+    for n in errors:
+        groups[keys[n]].append(n)
+    for group in groups.values():
+        similar = SimilarEntries(raw[group[0]])
+        similar.add([raw[n] for n in group])
+        yield from (group[at] for at in similar.examples(alarms=False))
 
 
 def _from_both_ends(numbers: list[int] | range) -> Iterable[int]:

@@ -10,29 +10,36 @@ import subprocess
 import threading
 import time
 
-from ._limits import FIRST_SILENCE, LONGEST_WAIT
-from ._spool import CHUNK_BYTES, Spool, cannot_start
-
-_POLL_SECONDS = 0.1
+from .pacing import TICK_SECONDS, Pacer
+from .spool import CHUNK_BYTES, Spool, cannot_start
 
 
 def run(words: list[str], command: str) -> int:
     """Run a command to its end, and give its status."""
-    argv = [shutil.which(words[0]) or words[0], *words[1:]]
     try:
-        child = subprocess.Popen(
-            batch_line(argv) if argv[0].lower().endswith((".bat", ".cmd")) else argv,
-            bufsize=0,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
+        child = _start(words, subprocess.PIPE, subprocess.STDOUT)
     except (OSError, ValueError) as error:
         return cannot_start(words[0], error)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    spool = Spool(command)
-    _collect(child, spool)
-    spool.flush(child.wait())
+    pacer = Pacer(Spool(command))
+    _collect(child, pacer)
+    pacer.finish(child.wait())
     return child.returncode
+
+
+def run_unfiltered(words: list[str]) -> int:
+    """Run a command on our own stdout and stderr, and give its status."""
+    try:
+        return _start(words, None, None).wait()
+    except (OSError, ValueError) as error:
+        return cannot_start(words[0], error)
+
+
+def _start(words: list[str], stdout: int | None, stderr: int | None) -> subprocess.Popen[bytes]:
+    argv = [shutil.which(words[0]) or words[0], *words[1:]]
+    line = batch_line(argv) if argv[0].lower().endswith((".bat", ".cmd")) else argv
+    child = subprocess.Popen(line, bufsize=0, stdout=stdout, stderr=stderr)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return child
 
 
 def batch_line(argv: list[str]) -> str:
@@ -42,12 +49,12 @@ def batch_line(argv: list[str]) -> str:
     return " ".join(
         word
         if re.fullmatch(r"[\w.:/\\@+-]+", word)
-        else '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'
+        else '"' + word + word[len(word.rstrip("\\")) :] + '"'
         for word in argv
     )
 
 
-def _collect(child: subprocess.Popen[bytes], spool: Spool) -> None:
+def _collect(child: subprocess.Popen[bytes], pacer: Pacer) -> None:
     """Gather output until the command has ended, though a job that it left may hold the pipe."""
     chunks: queue.Queue[bytes] = queue.Queue(16)
 
@@ -57,19 +64,16 @@ def _collect(child: subprocess.Popen[bytes], spool: Spool) -> None:
         chunks.put(b"")
 
     threading.Thread(target=read, daemon=True).start()
-    silence = FIRST_SILENCE
-    first = last = time.monotonic()
     while True:
         ended = child.poll() is not None
         try:
-            if not (data := chunks.get(timeout=_POLL_SECONDS)):
-                return
-            last = time.monotonic()
-            first = first if spool.size else last
-            spool.add(data)
+            if not (data := chunks.get(timeout=TICK_SECONDS)):
+                break
+            pacer.add(data)
         except queue.Empty:
             if ended:
                 return
-        if spool.size and (time.monotonic() - last > silence or last - first > LONGEST_WAIT):
-            spool.flush()
-            silence = min(2 * silence, LONGEST_WAIT)
+        pacer.tick()
+    while pacer.waiting and child.poll() is None:  # It closed its output, and runs on.
+        time.sleep(TICK_SECONDS)
+        pacer.tick()

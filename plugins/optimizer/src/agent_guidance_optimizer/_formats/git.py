@@ -57,7 +57,8 @@ def diff(lines: list[str]) -> list[str]:
         hunks = next((n for n in range(start, end) if lines[n].startswith("@@")), end)
         short += [x for x in lines[start:hunks] if not x.startswith(("index ", "--- ", "+++ "))]
         body = lines[hunks:end]
-        if len(body) > 40 and _GENERATED.search(lines[start]):
+        # A diff of that one file was asked for on purpose.
+        if len(starts) > 1 and len(body) > 40 and _GENERATED.search(lines[start]):
             signs = [line[:1] for line in body]
             stray = [line for line in body if line[:1] not in " +-@\\"]
             counts = f"+{signs.count('+'):,} -{signs.count('-'):,}"

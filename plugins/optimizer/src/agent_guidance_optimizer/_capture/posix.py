@@ -10,10 +10,9 @@ import os
 import select
 import signal
 import sys
-import time
 
-from ._limits import FIRST_SILENCE, LONGEST_WAIT
-from ._spool import CHUNK_BYTES, Spool, cannot_start, optimizing, write
+from .pacing import TICK_SECONDS, Pacer
+from .spool import CHUNK_BYTES, Spool, cannot_start, write
 
 assert sys.platform != "win32"
 
@@ -43,7 +42,7 @@ def run(words: list[str], command: str) -> int:
                     status_in,
                     printed_out,
                     int.from_bytes(named, signed=True),
-                    Spool(command),
+                    Pacer(Spool(command)),
                 )
         finally:
             os._exit(0)
@@ -79,11 +78,17 @@ def run(words: list[str], command: str) -> int:
     return status
 
 
-def _become(words: list[str], outlet: int, mask: set[int | signal.Signals]) -> int:
+def run_unfiltered(words: list[str]) -> int:
+    """Become the command. Give an exit status only if it cannot start."""
+    return _become(words, None, signal.pthread_sigmask(signal.SIG_BLOCK, ()))
+
+
+def _become(words: list[str], outlet: int | None, mask: set[int | signal.Signals]) -> int:
     """Turn this process into the command; give the exit status if that fails."""
     errors = os.dup(2)
-    for descriptor in (1, 2) if optimizing() else ():
-        os.dup2(outlet, descriptor)
+    if outlet is not None:
+        os.dup2(outlet, 1)
+        os.dup2(outlet, 2)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -94,26 +99,23 @@ def _become(words: list[str], outlet: int, mask: set[int | signal.Signals]) -> i
         return cannot_start(words[0], error)
 
 
-def _collect(output: int, status: int, printed: int, target: int, spool: Spool) -> None:
+def _collect(output: int, status: int, printed: int, target: int, pacer: Pacer) -> None:
     """Gather output until the command's status comes, or the waiting process is killed."""
-    silence, sources, since = FIRST_SILENCE, [output, status], 0.0
+    sources = [output, status]
     while True:
-        ready = select.select(sources, [], [], silence if spool.size else None)[0]
+        ready = select.select(sources, [], [], TICK_SECONDS if pacer.waiting else None)[0]
         if status in ready:
             break
-        since = since if spool.size else time.monotonic()
         if ready and (data := os.read(output, CHUNK_BYTES)):
-            spool.add(data)
+            pacer.add(data)
         elif ready:
             sources.remove(output)
-        if not ready or time.monotonic() - since > LONGEST_WAIT:
-            spool.flush()
-            silence = min(2 * silence, LONGEST_WAIT)
+        pacer.tick()
     if not (told := os.read(status, 1)):
         _send(target, signal.SIGKILL)
     if select.select([output], [], [], 0)[0]:
-        spool.add(os.read(output, CHUNK_BYTES))
-    spool.flush(told[0] if told else 128 + signal.SIGKILL)
+        pacer.add(os.read(output, CHUNK_BYTES))
+    pacer.finish(told[0] if told else 128 + signal.SIGKILL)
     os.close(printed)
     # What the command left running in the background may print on.
     while data := os.read(output, CHUNK_BYTES):

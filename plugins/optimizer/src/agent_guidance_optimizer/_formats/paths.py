@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import re
 
-from ._limits import RULE_CHARACTERS
-from ._lines import is_error, is_warning
+from .._limits import RULE_CHARACTERS
+from .._lines import is_error, is_warning
 
 _HIT = re.compile(r"(?=[^\s:]*[./])([^\s:]++):\d++:")
 _NAME = re.compile(r"[\w.@+-]++")

@@ -8,13 +8,14 @@ from collections import Counter, defaultdict
 
 import attrs
 
-from ._limits import RULE_CHARACTERS
+from .._limits import RULE_CHARACTERS
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:(]++)"
 _ONE_LINE = re.compile(
     rf" *+(?P<tag>\[(?:ERROR|WARNING)\] )?{_PATH}(?::\[|[:(])(?P<at>\d++(?:[:,]\d++)?)"
     r"[)\]]?:?(?: -)? "
-    r"(?P<message>(?(tag)|(?:(?:fatal )?error|warning|note|information|[A-Z]{1,5}\d{2,4})\b).*)"
+    r"(?P<message>(?(tag)|(?:(?:fatal )?error|warning|note|information|[A-Z]{1,5}\d{2,4}"
+    r"|\w{0,60}Warning)\b).*)"
 )
 _ARROW = re.compile(rf" *+--> {_PATH}:(?P<at>\d+:\d+)$")
 _UNDER_FILE = re.compile(r" ++(?P<at>\d+:\d+) ++(?P<message>(?:error|warning) .*)")
@@ -24,6 +25,9 @@ _GUTTER = re.compile(r"[ \d]*+\|")
 _BESIDE_GUTTER = re.compile(r"\d*+ *+[-+](?: |$)|\.\.\.$| += (?:note|help)|help: |note: ")
 _LABEL = re.compile(r" ++\|[ |]*+[-^~_]*+ *+(.*)")
 _CONTEXT = re.compile(r"\S+: (?:In (?:\w+ )?(?:function|constructor)|At top level)")
+_PYTHON_WARNING = re.compile(r"\w{0,60}Warning: ")
+# pytest names the tests that raised a warning above it.
+_WARNED_TEST = re.compile(r"[^\s:]++(?:::\S|: \d++ warnings?$|:\d++$)")
 _QUOTED = re.compile(r"[`'‘\"][^`'‘’\"]{1,80}[`'’\"]")
 _CODE = re.compile(r"[A-Z]{1,5}\d{2,4}\b")
 _ERRORS_SHOWN = 3
@@ -32,6 +36,8 @@ _PLACES_IN_A_LINE = 40
 
 @attrs.define
 class _Message:
+    """One message: the `context` lines above it, its own `head`, and the `body` below."""
+
     path: str
     at: str
     text: str
@@ -45,6 +51,9 @@ class _Message:
 
     def quotes(self, line: str) -> bool:
         """Whether a line below the message belongs to an excerpt of the source."""
+        if _PYTHON_WARNING.match(self.text):
+            indent = len(self.head[0]) - len(self.head[0].lstrip())
+            return self.body[:1] == [line] and line.startswith(" " * (indent + 2))
         excerpt = any(map(_GUTTER.match, self.body[:2]))
         return bool(_GUTTER.match(line) or (excerpt and _BESIDE_GUTTER.match(line)))
 
@@ -113,6 +122,17 @@ def _places(messages: list[_Message], name: str) -> list[str]:
     return lines
 
 
+def _context(items: list[str | _Message], line: str) -> list[str]:
+    """Give the last lines that only say where the message on `line` arose."""
+    pattern = _WARNED_TEST if line.startswith("  ") and "Warning: " in line else _CONTEXT
+    context = []
+    for item in reversed(items):
+        if not isinstance(item, str) or not pattern.match(item):
+            break
+        context.append(item)
+    return context[::-1]
+
+
 def _parse(lines: list[str]) -> list[str | _Message]:
     items: list[str | _Message] = []
     file = ""
@@ -124,7 +144,7 @@ def _parse(lines: list[str]) -> list[str | _Message]:
             file = ""
             if last == found["path"]:  # A heading, which the line itself repeats.
                 items.pop()
-            context = [last] if isinstance(last, str) and _CONTEXT.match(last) else []
+            context = _context(items, line)
             text = (found["tag"] or "") + found["message"]
             message = _Message(found["path"], found["at"].replace(",", ":"), text, [line], context)
             items[len(items) - len(context) :] = [message]

@@ -10,23 +10,24 @@ from pathlib import Path
 
 from agent_guidance import Pager, Services
 
-from ._lines import ESCAPE
-from ._rules import recognise
-from ._settings import Rule, Settings
+from .._rules import recognise
+from .._settings import Rule, Settings
 
 _ROOMY_LAYOUTS = ("source", "diff")
 _FOOTER_BYTES = 200
 
 
-class Draft:
-    """One output on its way.
+class Output:
+    """One command's output, and what the stages have done to it so far.
 
     Attributes:
-        digested: The text is what `_sieve` left of a huge original.
-        left_out: Counts for the last line, by what was counted.
+        sifted: The original was huge or binary, so the stages get a summary of it.
+        left_out: How much of what was dropped, for the last line.
         changed: A stage has rewritten the text, so the last line must lead to the original.
-        fallback: The text before that, as long as only the built-in stages have changed it.
-        latest: What the last of them gave, and `lines` the same, split.
+        fallback: The text before any change, to return if the gain is slight. None once another
+            plugin's filter has changed the text too.
+        latest: The text that the last stage gave.
+        lines: The same, split into lines.
         broken: A stage crashed.
         off: The built-in stages are to leave the text alone.
     """
@@ -49,9 +50,9 @@ class Draft:
         self.left_out: Counter[str] = Counter()
         self.fallback: str | None = None
         self.latest, self.lines = "", [""]
-        self.digested = self.changed = self.broken = False
+        self.sifted = self.changed = self.broken = False
         self.off = self.settings.level == "none"
-        self._sample = ESCAPE.sub("", sample)
+        self._sample = sample
 
     @functools.cached_property
     def rules(self) -> list[Rule]:
@@ -62,7 +63,7 @@ class Draft:
     def layout(self) -> str:
         """The structure that the rules give the output, if any."""
         layout = next((rule.layout for rule in self.rules if rule.layout), "")
-        return "diff" if layout == "commits" and "\ndiff --git " in self._sample else layout
+        return "diff" if layout == "commits" and "diff --git " in self._sample else layout
 
     @functools.cached_property
     def handle(self) -> str:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from agent_guidance import Reply, Services
 
-from ._current import Current
-from ._draft import Draft
-from ._limits import HUGE_BYTES, HUGE_LINES, SHORT_BYTES
+from .._limits import HUGE_BYTES, HUGE_LINES, SHORT_BYTES
+from .current import CurrentOutput
+from .output import Output
 
 _NOT_TEXT = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _SAMPLE_BYTES = 8_192
@@ -39,24 +39,24 @@ def shrink(
     else:
         start = original[:HUGE_BYTES]
     text = start.decode(errors="backslashreplace")
-    draft = Draft(original, text, command, exit_code, services, failed=failed)
+    output = Output(original, text, command, exit_code, services, failed=failed)
     if _is_binary(start[:_SAMPLE_BYTES]):
-        text, draft.digested = f"({size:,} bytes of binary data)\n", True
+        text, output.sifted = f"({size:,} bytes of binary data)\n", True
     elif size > HUGE_BYTES or start.count(b"\n") > HUGE_LINES:
-        if draft.off:
+        if output.off:
             return None
-        text, draft.digested = _digest(draft, start, size), True
-    draft.changed = draft.digested
+        text, output.sifted = _sift(output, start, size), True
+    output.changed = output.sifted
     reply = Reply(text, kind="output", facts={"command": command, "exit_code": exit_code})
-    current = services.get(Current)
-    current.draft, current.given = draft, True
+    current = services.get(CurrentOutput)
+    current.output, current.given = output, True
     filtered = services.app.filter(reply, services).text
-    if draft.broken or (draft.changed and len(filtered.encode()) >= size):
+    if output.broken or (output.changed and len(filtered.encode()) >= size):
         # Others' filters still apply: one of them may be hiding secrets.
-        draft.off = True
+        output.off = True
         filtered = services.app.filter(reply, services).text
     current.given = False
-    return None if filtered == text or (draft.off and draft.digested) else filtered
+    return None if filtered == text or (output.off and output.sifted) else filtered
 
 
 def _is_binary(sample: bytes) -> bool:
@@ -65,24 +65,24 @@ def _is_binary(sample: bytes) -> bool:
     return controls > 0.3 * len(text) or (controls > 0.02 * len(text) and "\ufffd" in text[:-1])
 
 
-def _digest(draft: Draft, start: bytes, size: int) -> str:
+def _sift(output: Output, start: bytes, size: int) -> str:
     """Reduce a huge original to a text that the stages can take."""
-    pager = draft.pager
+    pager = output.pager
     is_json = start.lstrip()[:1] in (b"[", b"{")
-    if draft.layout and not (draft.layout == "source" and is_json):
+    if output.layout and not (output.layout == "source" and is_json):
         end = start.rfind(b"\n", 0, _START_BYTES) + 1
-        draft.left_out["bytes at the end"] = size - end
+        output.left_out["bytes at the end"] = size - end
         return start[:end].decode(errors="backslashreplace")
     # In a process of its own, or it would hold the interpreter against other clients' calls.
-    argv = [sys.executable, "-P", "-m", f"{__package__}._sieve", str(draft.most_bytes // 2)]
-    if isinstance(draft.original, Path):
-        done = subprocess.run([*argv, draft.original], capture_output=True, check=True)
+    argv = [sys.executable, "-P", "-m", f"{__package__}.sieve", str(output.most_bytes)]
+    if isinstance(output.original, Path):
+        done = subprocess.run([*argv, output.original], capture_output=True, check=True)
     else:
-        done = subprocess.run(argv, input=draft.original, capture_output=True, check=True)
+        done = subprocess.run(argv, input=output.original, capture_output=True, check=True)
     lines = []
     for piece in json.loads(done.stdout):
         if isinstance(piece, str):
             lines.append(piece)
         else:
-            lines.append(pager.marker(piece[0], pager.span(draft.handle, *piece[1:])))
+            lines.append(pager.marker(piece[0], pager.span(output.handle, *piece[1:])))
     return "\n".join(lines) + "\n"
