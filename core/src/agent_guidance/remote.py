@@ -44,6 +44,8 @@ class Remote:
     Args:
         interface: What tools see as `Caller.interface`.
         timeout: Seconds to wait for each answer of the daemon; then `DAEMON_LOST` is raised.
+        start: Seconds to wait for a daemon to start. If given, a daemon that is not ready by then
+            or does not answer raises `DAEMON_UNAVAILABLE`, and the app is not run in process.
         details: `client`, `session` or `cwd`, where they differ from this process's.
     """
 
@@ -51,10 +53,11 @@ class Remote:
         self,
         interface: Literal["cli", "hook"] = "cli",
         timeout: float | None = None,
+        start: float | None = None,
         **details: str,
     ) -> None:
         self._hello = link.greeting(interface, **details)
-        self._link = link.connect(self._hello, timeout or link.START_SECONDS)
+        self._link = link.connect(self._hello, timeout or link.START_SECONDS, start)
         if self._link:
             self._link.socket.settimeout(timeout)
         else:

@@ -35,15 +35,18 @@ class ClientEvent:
     """Something that happened in a client, in terms that hold for all of them.
 
     Attributes:
-        source: Why a session starts: `startup`, `resume`, `clear` or `compact`.
-        prompt: The person's own words.
+        kind: `stop` comes when the agent ends its turn. `Caller.session` names the session.
+        source: Why a session starts: `startup`, `resume`, `clear` or `compact`. For `stop`,
+            `again` if a hook has already made the agent go on in this turn.
+        prompt: The person's own words, without what an IDE or the client wraps them in.
         tool: The kind of the client's own tool.
         paths: Absolute paths that the tool edits or searches.
         failed: Whether the command failed; None when the client does not tell.
         replaceable: The client accepts new output in place of `output`.
+        agent: The subagent that acts, where the client tells; empty for the main agent.
     """
 
-    kind: Literal["session_start", "prompt", "before_tool", "after_tool"]
+    kind: Literal["session_start", "subagent_start", "prompt", "before_tool", "after_tool", "stop"]
     source: str = ""
     prompt: str = ""
     tool: Literal["edit", "shell", "search", "other"] = "other"
@@ -54,6 +57,7 @@ class ClientEvent:
     exit_code: int | None = None
     failed: bool | None = None
     replaceable: bool = False
+    agent: str = ""
 
 
 @attrs.frozen(kw_only=True)
@@ -61,7 +65,8 @@ class Reaction:
     """An answer to a client event.
 
     Attributes:
-        context: Text to add to the agent's context.
+        context: Text to add to the agent's context. At `stop` it makes the agent go on, once in
+            a turn, where the client allows that.
         output: Replaces the tool's output, where the event is `replaceable`.
         denial: Why gates refuse the client's tool. Listeners cannot set it.
     """

@@ -105,14 +105,21 @@ def dial(hello: dict[str, object], timeout: float = START_SECONDS) -> Link | Non
     return None
 
 
-def connect(hello: dict[str, object], timeout: float = START_SECONDS) -> Link | None:
-    """Reach the daemon, starting it if need be; give None if the app must run in this process."""
+def connect(
+    hello: dict[str, object], timeout: float = START_SECONDS, start: float | None = None
+) -> Link | None:
+    """Reach the daemon, starting it if need be; give None if the app must run in this process.
+
+    With `start`, wait only that long for a new daemon, and raise if there is none to be had.
+    """
     if os.environ.get("AGENT_EMBEDDING_DAEMON", "").lower() not in ("0", "false", "no", "off"):
         try:
-            return _reach_daemon(hello, timeout)
+            return _reach_daemon(hello, timeout, timeout if start is None else start)
         except PermissionError:
             pass  # A client's sandbox allows no sockets. That is no fault, and not worth a line.
         except (GuidanceError, OSError) as error:
+            if start is not None:
+                raise
             print(f"agent-guidance: running without the daemon. {error}", file=sys.stderr)
     return None
 
@@ -137,19 +144,21 @@ def spawn() -> subprocess.Popen[bytes]:
         )
 
 
-def _reach_daemon(hello: dict[str, object], timeout: float) -> Link:
-    deadline = time.monotonic() + timeout
+def _reach_daemon(hello: dict[str, object], timeout: float, start: float) -> Link:
+    deadline = time.monotonic() + start
     child, spawned = None, 0.0
     while not (link := dial(hello, timeout)):
         status = child.poll() if child else 0
-        if status or time.monotonic() > deadline:
-            raise GuidanceError("DAEMON_UNAVAILABLE", f"It did not start: see {address.base()}.err")
+        if status or (child and time.monotonic() > deadline):
+            break
         # Ours may have lost the lock to a daemon that was on its way out.
         if status == 0 and time.monotonic() - spawned > 0.5:
             child, spawned = spawn(), time.monotonic()
         time.sleep(0.005)
     if child and child.poll() is None:
         child.returncode = 0  # It outlives us; this keeps Popen from warning of that.
+    if link is None:
+        raise GuidanceError("DAEMON_UNAVAILABLE", f"It has not started: see {address.base()}.err")
     return link
 
 

@@ -45,7 +45,7 @@ def guidance_env(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
     """An environment with a scratch home. Change it before you make an app or run a command.
 
     It asks for no embedding model, so that no test downloads one by accident, and gives a
-    briefing ample time, so that no test depends on the machine's speed.
+    briefing or hook ample time, so that no test depends on the machine's speed.
     """
     home = tmp_path_factory.mktemp("home")
     env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
@@ -57,6 +57,7 @@ def guidance_env(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
         "AGENT_GUIDANCE_HOME": str(home / "ag"),
         "AGENT_GUIDANCE_SEARCH_MODEL": "none",
         "AGENT_GUIDANCE_PIPELINE_SECONDS": "30",
+        "AGENT_GUIDANCE_HOOK_SECONDS": "30",
     }
 
 
