@@ -25,7 +25,19 @@ def gather(
     budget: int,
     seconds: float,
 ) -> Reply:
-    """Give the page. A section that is late or broken is named, and not waited for."""
+    """Run the sections of a place side by side, and join them into one page.
+
+    A section that is late or broken is named, and not waited for. The reply's data holds
+    `sections` (each one's `text` and `data`, by name), `late` and `broken`.
+
+    Args:
+        place: Which sections to run, such as `briefing`.
+        task: Given to each section as `SectionRequest.task`.
+        options: Given to each section as `SectionRequest.options`.
+        services: The context of the call.
+        budget: The bytes that all sections share. What is cut gets a handle for `more`.
+        seconds: How long to wait for them.
+    """
     sections = services.app.sections(place)
     deadline = time.monotonic() + seconds
     shares = sum(section.share for section in sections)
@@ -71,7 +83,7 @@ def _assemble(
         for s in sections
         if isinstance(part := outcomes.get(s.name), Reply) and part.text.strip()
     }
-    ending = [f"Not ready in time: {', '.join(late)}. Ask again in a moment."] * bool(late)
+    ending = [f"Not ready in time: {', '.join(late)}. Ask again in a moment."] if late else []
     ending += [f"{name} failed: {cause}" for name, cause in broken.items()]
     texts = {
         name: f"## {name}\n{part.text.strip()}".encode(errors="backslashreplace")

@@ -30,6 +30,10 @@ _INSTRUCTIONS = (
     "code, open tasks, memories and known fixes for it. Call it again for each new task. "
     "Where a reply shows handle=…, the tool `more` gives what was left out."
 )
+_CLIENT_RULE = (
+    "Start each task, and each new phase of it, with `task_pipeline(task)`. It gives the relevant "
+    "skills, code, open tasks, memories and known fixes in one reply."
+)
 
 
 @settings("pipeline")
@@ -84,7 +88,10 @@ def guidance_tools() -> list[Tool]:
 
 @hookimpl
 def guidance_sections() -> list[Section]:
-    return [Section("instructions", "Pipeline", lambda *_: _INSTRUCTIONS, order=0)]
+    return [
+        Section("instructions", "Pipeline", lambda *_: _INSTRUCTIONS, order=0),
+        Section("client-rules", "task_pipeline", lambda *_: _CLIENT_RULE, order=10),
+    ]
 
 
 @hookimpl

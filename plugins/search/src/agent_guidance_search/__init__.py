@@ -1,7 +1,20 @@
 """A hybrid keyword and embedding index, as a service: `services.get(Search).index(…)`."""
 
+from ._frames import Frame
 from ._index import Index, Search
+from ._task import Task, read_task
 from ._values import Document, Hit, Results
 from ._words import closest, terms
 
-__all__ = ["Document", "Hit", "Index", "Results", "Search", "closest", "terms"]
+__all__ = [
+    "Document",
+    "Frame",
+    "Hit",
+    "Index",
+    "Results",
+    "Search",
+    "Task",
+    "closest",
+    "read_task",
+    "terms",
+]
