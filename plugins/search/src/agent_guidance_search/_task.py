@@ -86,7 +86,7 @@ def read_task(text: str) -> Task:
     if len(text) > _MOST_CHARACTERS:
         # A long log has its cause at the end.
         text = f"{text[: _MOST_CHARACTERS * 2 // 3]}\n{text[-_MOST_CHARACTERS // 3 :]}"
-    lines = _without_comments(text).replace("\u200b", "").lstrip("\ufeff").strip().splitlines()
+    lines = _without_comments(text.replace("\u200b", "").lstrip("\ufeff")).strip().splitlines()
     frames, frame_lines = read_frames(lines)
     kept = [line for number, line in enumerate(lines) if number not in frame_lines]
     paths = tuple(dict.fromkeys(_paths("\n".join(kept))))
