@@ -10,7 +10,9 @@ and `FORMAT`. After a change, resolve the changed files, and those whose `Links.
 key with `changed_keys(path, old, new)`; every other file's links are still right.
 """
 
+from ._briefing.values import Landing, LikelyDefinition, LikelyFile
 from ._facts import FORMAT, Call, Facts, Link, Links, Symbol
+from ._index.commits import Commit
 from ._languages import MAX_SOURCE_BYTES, language_of, resolves_calls
 from ._resolver import Resolver
 from ._service import Code
@@ -21,7 +23,11 @@ __all__ = [
     "MAX_SOURCE_BYTES",
     "Call",
     "Code",
+    "Commit",
     "Facts",
+    "Landing",
+    "LikelyDefinition",
+    "LikelyFile",
     "Link",
     "Links",
     "Resolver",

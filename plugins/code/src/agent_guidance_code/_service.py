@@ -2,22 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ._facts import Facts
+from ._index.commits import Commit, read_commits
 
 if TYPE_CHECKING:
     from agent_guidance import Services
 
+    from ._briefing.values import Landing
+
 
 class Code:
-    """Parses source code in worker processes, which exit when idle."""
+    """Parses source code, and knows the caller's project: its history and where tasks land."""
+
+    read_commits = staticmethod(read_commits)
 
     def __init__(self, services: Services) -> None:
         from ._index.pool import Pool
 
         self._pool = services.keep(Pool, Pool)
+        self._services = services
+        self._landings: dict[str, Landing] = {}
+        self._landing_lock = threading.Lock()
+
+    def landing(self, task: str, seconds: float = 1.0) -> Landing:
+        """Say where a task will land, waiting so long for the index. Computed once in a call."""
+        from ._briefing.section import find_landing
+
+        with self._landing_lock:
+            if task not in self._landings:
+                self._landings[task] = find_landing(self._services, task, seconds)
+            return self._landings[task]
+
+    def history(self, path: str = "", seconds: float = 1.0) -> Sequence[Commit]:
+        """Give the recent commits, newest first; with a path, those that changed that file.
+
+        They come from a cache, for which this waits so long, and have no `body`. Merges and
+        changes of over 20 files are left out. Their paths may name files that are gone or that
+        the caller may not see, so check any that you show against `Project.files`.
+        """
+        from ._index.history import open_history
+
+        history = open_history(self._services)
+        history.wait(seconds)
+        recent = history.recent
+        return (
+            [recent.commits[n] for n in recent.touching.get(path, ())] if path else recent.commits
+        )
 
     def parse(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Facts]]:
         """Give the facts of each `(path, content)`, in order, reading only a little ahead.

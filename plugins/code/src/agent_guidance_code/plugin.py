@@ -159,7 +159,7 @@ def _section(name: str, request: SectionRequest, services: Services) -> object:
 
 
 def _briefing(request: SectionRequest, services: Services) -> str | None:
-    from ._briefing import briefing
+    from ._briefing.section import briefing
 
     return briefing(request, services)
 

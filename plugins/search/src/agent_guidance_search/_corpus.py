@@ -45,6 +45,7 @@ class Corpus:
         self.vectors = Vectors()
         self._database = Database(path, [_SCHEMA], cache=True)
         self._segments: list[Segment] = []
+        self._layout: tuple[str | None, tuple[list[str], dict[str, int], Ints, Ints]] | None = None
         self._arrange(np.zeros(0, bool))
 
     def close(self) -> None:
@@ -98,6 +99,30 @@ class Corpus:
         for first, segment in zip(self._firsts, self._segments, strict=False):
             starts, counts = segment.find(keys)
             yield counts, segment.postings[spans(starts, counts)] + np.uint32(first << 8)
+
+    def matches(
+        self, keys: NDArray[np.uint64], visible: NDArray[np.bool_]
+    ) -> tuple[Ints, Ints, NDArray[np.float64]]:
+        """Give the key's place, the document and the count of each posting that is visible."""
+        found = list(self.postings(keys)) or [(np.zeros(len(keys), int), np.zeros(0, np.uint32))]
+        place = np.concatenate([np.repeat(np.arange(len(keys)), counts) for counts, _ in found])
+        postings = np.concatenate([postings for _, postings in found])
+        document = (postings >> 8).astype(np.int64)
+        if not (shown := visible[document]).all():
+            place, postings, document = place[shown], postings[shown], document[shown]
+        return place, document, (postings & 255).astype(np.float64)
+
+    def layout(self, db: sqlite3.Connection) -> tuple[list[str], dict[str, int], Ints, Ints]:
+        """Give the sources, their numbers, their first documents and each document's source."""
+        if self._layout is None or self._layout[0] != self.stamp:
+            query = "SELECT min(n), source FROM documents GROUP BY source ORDER BY 1"
+            rows = db.execute(query).fetchall()
+            sources = [source for _, source in rows]
+            starts = np.array([first for first, _ in rows], np.int64)
+            owners = (starts.searchsorted(np.arange(len(self.alive)), "right") - 1).clip(0)
+            numbers = {source: number for number, source in enumerate(sources)}
+            self._layout = self.stamp, (sources, numbers, starts, owners)
+        return self._layout[1]
 
     def tagged(self, tags: Collection[str]) -> NDArray[np.bool_]:
         """Mark the documents that have any of the tags."""

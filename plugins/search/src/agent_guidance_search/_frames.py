@@ -11,23 +11,23 @@ _LONGEST_LINE = 400
 _LINE = r"(?P<line>\d{1,7})"
 # Python prints the innermost frame last; all the others print it first.
 _PYTHON = [
-    re.compile(rf'File "(?P<path>[^"]++)", line {_LINE}(?:, in (?P<function>\S++))?'),
-    re.compile(rf"(?:File )?(?P<path>[^\s:]++)(?<=\.py):{_LINE}[,:] in (?P<function>[\w.<>]++)"),
-    re.compile(r"(?P<path>\S++)(?<=\.py) in (?P<function>[\w.<>]++)"),
+    re.compile(rf'^File "(?P<path>[^"]++)", line {_LINE}(?:, in (?P<function>\S++))?'),
+    re.compile(rf"^(?:File )?(?P<path>[^\s:]++)(?<=\.py):{_LINE}[,:] in (?P<function>[\w.<>]++)"),
+    re.compile(r"^(?P<path>\S++)(?<=\.py) in (?P<function>[\w.<>]++)"),
 ]
-_JAVA = re.compile(rf"at (?:[\w.@-]*+/)*+(?P<function>[\w$.<>]++)\((?P<path>\w++\.\w++):{_LINE}\)")
+_JAVA = re.compile(rf"^at (?:[\w.@-]*+/)*+(?P<function>[\w$.<>]++)\((?P<path>\w++\.\w++):{_LINE}\)")
 _FILE = r"(?P<path>(?:[a-zA-Z]++:)?[^:()]++)"
-_GO = re.compile(rf"{_FILE}(?<=\.go):{_LINE}(?: \+0x|$)")
-_RUST = re.compile(rf"at {_FILE}(?<=\.rs):{_LINE}")
+_GO = re.compile(rf"^{_FILE}(?<=\.go):{_LINE}(?: \+0x|$)")
+_RUST = re.compile(rf"^at {_FILE}(?<=\.rs):{_LINE}")
 _OTHERS = [
     _JAVA,
     _GO,
     _RUST,
-    re.compile(rf"at (?:async |new )?(?P<function>[^\s(]++)[^(]*+\({_FILE}:{_LINE}:\d"),  # Node
-    re.compile(rf"at (?:async )?{_FILE}:{_LINE}:\d"),
-    re.compile(rf"(?:from )?{_FILE}:{_LINE}:in [`'](?:[\w() ]{{1,30}} in )?(?P<function>[^']++)'"),
-    re.compile(rf"\d++ {_FILE}\({_LINE}\): "),  # PHP names the function that was called.
-    re.compile(rf"at (?P<function>[^\s(]++)\([^)]*+\) in {_FILE}:line {_LINE}"),  # .NET
+    re.compile(rf"^at (?:async |new )?(?P<function>[^\s(]++)[^(]*+\({_FILE}:{_LINE}:\d"),  # Node
+    re.compile(rf"^at (?:async )?{_FILE}:{_LINE}:\d"),
+    re.compile(rf"^(?:from )?{_FILE}:{_LINE}:in [`'](?:[\w() ]{{1,30}} in )?(?P<function>[^']++)'"),
+    re.compile(rf"^\d++ {_FILE}\({_LINE}\): "),  # PHP names the function that was called.
+    re.compile(rf"^at (?P<function>[^\s(]++)\([^)]*+\) in {_FILE}:line {_LINE}"),  # .NET
 ]
 # These lines also hold the error's message.
 _THROWN = re.compile(

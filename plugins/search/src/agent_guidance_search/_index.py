@@ -20,8 +20,12 @@ from ._settings import REVISIONS, Settings
 from ._values import Document, Query, Results
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from ._corpus import Corpus
     from ._embedder import Embedder
+    from ._table import Table
 
 MAX_QUERY_CHARACTERS = 20_000
 _FORMAT = "1"  # Of the tables, the segments and the terms.
@@ -45,7 +49,7 @@ class Search:
 
         Args:
             name: Of `a-z0-9-`. Give it a new one when what you index changes.
-            fields: Up to 15 names, each with its weight.
+            fields: Up to 15 names, each with its weight. `search` skips those with 0.
             partition: Keeps apart the indexes of one name, such as by `Project.key`.
             semantic: The model's share of the score, from 0 to 1. With 0 it is never loaded.
         """
@@ -181,6 +185,26 @@ class Index:
             if embedder:
                 corpus.vectors.catch_up(db, embedder)
             return attrs.evolve(rank(corpus, db, asked, meaning, self._semantic), note=note)
+
+    @contextlib.contextmanager
+    def table(self) -> Iterator[Table]:
+        """Give all scores as NumPy arrays, to rank with a model of your own.
+
+        The index is locked meanwhile. Give `update` the documents of a source one after another.
+        """
+        from ._table import Table
+
+        with (corpus := self._corpus()).reading() as db:
+            self._require_same(corpus)
+            yield Table(corpus, db)
+
+    def embed(self, query: str) -> NDArray[np.float32] | None:
+        """Give a query's vector for `Table.cosines`; None if the model has no part in searches."""
+        embedder, _ = self._prepare(self._corpus())
+        if not (embedder and query.strip()):
+            return None
+        self._services.count("embed_queries")
+        return embedder.meaning(query[:MAX_QUERY_CHARACTERS]).vector
 
     def progress(self) -> Progress:
         """Start embedding, and say how far it is. With no model to be had, nothing is awaited."""

@@ -86,6 +86,16 @@ def rank(
     return Results(hits, int(np.count_nonzero(matches.scores)))
 
 
+def rarity_of(holders: NDArray[np.int64], count: int) -> Scores:
+    """Give BM25's inverse document frequency of terms that so many of `count` documents hold."""
+    return np.log1p((count - holders + 0.5) / (holders + 0.5))
+
+
+def saturated(repeats: Scores, length: NDArray[np.floating]) -> Scores:
+    """Give BM25's term frequency, where `length` is the document's as a share of the mean."""
+    return (_K1 + 1) * repeats / (repeats + _K1 * (1 - _B) + _K1 * _B * length)
+
+
 def _match(corpus: Corpus, query: Query, visible: NDArray[np.bool_]) -> _Matches:
     """Run BM25 on each field."""
     words: dict[str, str] = {}
@@ -94,24 +104,16 @@ def _match(corpus: Corpus, query: Query, visible: NDArray[np.bool_]) -> _Matches
         for term in terms(word):
             if len(words) < MAX_TERMS:
                 words.setdefault(term, word)
-    width, count = len(corpus.fields), int(np.count_nonzero(visible))
-    keys = np.array([key(term) | field for term in words for field in range(width)], np.uint64)
-    found = list(corpus.postings(keys))
-    cell = np.concatenate([np.repeat(np.arange(len(keys)), counts) for counts, _ in found])
-    postings = np.concatenate([postings for _, postings in found])
-    document = (postings >> 8).astype(np.int64)
-    if count < len(visible):
-        shown = visible[document]
-        cell, postings, document = cell[shown], postings[shown], document[shown]
+    fields = np.flatnonzero(query.weights)
+    width, count = max(len(fields), 1), int(np.count_nonzero(visible))
+    keys = np.array([key(term) | field for term in words for field in fields.tolist()], np.uint64)
+    cell, document, repeats = corpus.matches(keys, visible)
     holders = np.bincount(cell, minlength=len(keys))
-    idf = np.log1p((count - holders + 0.5) / (holders + 0.5))
     usual = np.maximum(visible.astype(np.float64) @ corpus.lengths / count, 1e-9)
-    field = np.tile(np.arange(width), len(words))
-    gain = idf * np.array(query.weights)[field] * (_K1 + 1)
-    repeats = (postings & 255).astype(np.float64)
-    length = corpus.lengths.ravel()[document * width + field[cell]]
-    damping = _K1 * (1 - _B) + (_K1 * _B / usual)[field][cell] * length
-    scores = np.bincount(document, gain[cell] * repeats / (repeats + damping), len(visible))
+    field = np.tile(fields, len(words))
+    gain = rarity_of(holders, count) * np.array(query.weights)[field]
+    length = corpus.lengths.ravel()[document * len(usual) + field[cell]] / usual[field][cell]
+    scores = np.bincount(document, gain[cell] * saturated(repeats, length), len(visible))
     # How telling a word is, from 0 to 1. The prior keeps that sensible among few documents.
     commonest = holders.reshape(-1, width).max(axis=1, initial=0)
     rarity = np.log((count + 20) / (commonest + 1)) / np.log(count + 20)

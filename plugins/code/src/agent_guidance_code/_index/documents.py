@@ -1,4 +1,4 @@
-"""What the search service is told of a file: its chunks, and a summary of the whole."""
+"""What the search service is told of a file: its chunks, its definitions and a summary."""
 
 from __future__ import annotations
 
@@ -9,17 +9,21 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_search import Document
 
-from .._facts import Facts, Symbol
+from .._facts import CALLABLES, Facts, Symbol
 from .._world import last_part
 from .files import is_code, role
 
-CHUNK_FIELDS = {"text": 1.0, "names": 0.3, "path": 0.3}
+# Definitions share the index of chunks, under this tag and with fields that `search` leaves out.
+DEFINITION = "definition"
+CHUNK_FIELDS = {"text": 1.0, "names": 0.3, "path": 0.3, "body": 0.0, "name": 0.0, "owner": 0.0}
 FILE_FIELDS = {"stem": 2.0, "folder": 0.5, "names": 0.5, "docs": 0.5}
 ROLE_WEIGHTS = {"source": 1.0, "aside": 0.5, "prose": 0.5, "other": 0.5, "test": 0.3, "data": 0.2}
 _CHUNK_BYTES = {"source": 750, "aside": 750, "test": 1_500, "prose": 2_000, "other": 2_000}
 # Lock files, tables and translations have more distinct words than all the rest together.
 DATA_BYTES = 500
 _PASSAGE_CHARACTERS = 400
+# A longer function, such as one that wraps a whole script, is split into those inside it.
+_LONGEST_FUNCTION = 300
 
 
 def stem(path: str) -> str:
@@ -56,6 +60,36 @@ def chunks(path: str, digest: str, content: bytes, facts: Facts | None) -> Itera
             data=data,
         )
         line = following
+    if symbols and kind in ("source", "aside"):
+        yield from _definitions(path, digest, content, symbols)
+
+
+def _definitions(
+    path: str, digest: str, content: bytes, symbols: Sequence[Symbol]
+) -> Iterator[Document]:
+    """Give each definition's own text: a function's with all inside it, a type's without members.
+
+    A document's data is the name, the kind, the line of the name and the last line.
+    """
+    outer, end = [], 0
+    for each in symbols:
+        if each.line > end:
+            outer.append(each)
+            if each.kind in CALLABLES and each.end_line - each.line < _LONGEST_FUNCTION:
+                end = each.end_line
+    lines = content.decode(errors="replace").split("\n")
+    for each in reversed(outer):
+        span = slice(each.first_line - 1, each.end_line)
+        owner, _, name = each.name.rpartition(".")
+        yield Document(
+            f"{path}:{each.line}:{each.name}",
+            {"body": " ".join(lines[span]), "name": name, "owner": owner},
+            tags=[DEFINITION],
+            source=path,
+            version=digest,
+            data=[each.name, each.kind, each.line, each.end_line],
+        )
+        lines[span] = [""] * len(lines[span])
 
 
 def _cuts(content: bytes, lines: Sequence[int], size: int) -> Iterator[int]:

@@ -17,10 +17,10 @@ from .._facts import FORMAT, Facts
 from .._graph import Entry, Graph
 from .._languages import language_of
 from .._resolver import Resolver
-from .._service import Code
 from .._settings import Settings
 from .documents import CHUNK_FIELDS, FILE_FIELDS, chunks, summary
 from .files import Files, is_code
+from .pool import Pool
 from .survey import Survey
 from .text import encoding_fault, unfit
 
@@ -74,7 +74,7 @@ class CodeIndex:
         self.built = False
         self.progress = Progress(0, 1)
         self._chunks, self._files = search_indexes(services)
-        self._code = services.get(Code)
+        self._pool = services.keep(Pool, Pool)
         self._interval = max(settings.watcher_interval, 1.0)
         self._stamps: dict[str, str] = {}
         self._digests: dict[str, str] = {}
@@ -215,7 +215,7 @@ class CodeIndex:
         for batch in self._batches(paths):
             self._check()
             sources = ((e.path, content) for e, content in batch if language_of(e.path))
-            parsed = dict(self._code.parse_dumped(sources))
+            parsed = dict(self._pool.parse(sources))
             entries = [_with_facts(entry, parsed.get(entry.path)) for entry, _ in batch]
             self._write(entries, [], {entry.path: content for entry, content in batch})
             done += len(batch)

@@ -10,7 +10,7 @@ from agent_guidance_search import Hit, Index, terms
 
 from .._facts import TYPES
 from .._graph import Definition, Graph
-from .documents import ROLE_WEIGHTS, stem
+from .documents import DEFINITION, ROLE_WEIGHTS, stem
 from .files import role
 
 _ASKS_FOR = {
@@ -20,7 +20,7 @@ _ASKS_FOR = {
 }
 _WORD = re.compile(r"[\w$]+(?:(?:\.|::|#)[\w$]+)*")
 _CODE_LIKE = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w|\w(?:\.|::|#)\w")
-_PATH = re.compile(r"[\w./-]*\w\.[A-Za-z]{1,5}\b(?!\.\w)")
+_PATH = re.compile(r"(?<![\w./-])[\w./-]*\w\.[A-Za-z]{1,5}\b(?!\.\w)")
 _CLOSE = 0.5
 _CHUNKS = 80
 _FILES = 40
@@ -69,7 +69,7 @@ def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> l
         each.relevance = max(each.relevance, relevance)
         return each
 
-    hits = chunks.search(query, max(_CHUNKS, 4 * limit), boosts=boosts).hits
+    hits = chunks.search(query, max(_CHUNKS, 4 * limit), without=[DEFINITION], boosts=boosts).hits
     for hit in hits:
         each = credit(hit.source, 0, hit.relevance)
         share = _FURTHER_CHUNK / 2 ** (len(each.chunks) - 1) if each.chunks else 1

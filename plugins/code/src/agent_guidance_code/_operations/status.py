@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agent_guidance import Progress, SectionRequest, Services, counted
 
-from .._history import open_history
 from .._index.files import is_code
+from .._index.history import open_history
 from .._index.index import open_index, search_indexes
 from .._index.text import BINARY
 from .._languages import LANGUAGES, resolves_calls

@@ -11,17 +11,18 @@ from collections.abc import Sequence
 
 from agent_guidance import SectionRequest, Services
 
-from ._facts import CALLABLES, Symbol
-from ._graph import Graph
-from ._history import open_history
-from ._index.documents import ROLE_WEIGHTS, stem
-from ._index.files import Files, is_code, is_test
-from ._index.index import open_index, search_indexes
-from ._index.ranking import Found, rank
-from ._landing import MOST_FILES, landing, subject_of
-from ._operations.scan import stems
-from ._operations.search import locate, scanned
-from ._world import last_part
+from .._facts import CALLABLES, Symbol
+from .._graph import Graph
+from .._index.documents import ROLE_WEIGHTS, stem
+from .._index.files import Files, is_code, is_test
+from .._index.history import open_history
+from .._index.index import open_index, search_indexes
+from .._index.ranking import Found, rank
+from .._operations.scan import stems
+from .._operations.search import locate, scanned
+from .._world import last_part
+from .landing import MOST_FILES, landing, subject_of
+from .values import Landing, LikelyDefinition, LikelyFile
 
 _TESTED = 3
 _SIGNATURE = 110
@@ -64,11 +65,30 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
             lines.append(f"  tests: {', '.join(tests)}")
             listed.update(tests)
     if found and commits and commits[0].relevance >= _ALIKE:
-        subject, paths = commits[0].data
+        subject, paths, _ = commits[0].data
         if found[0].path in paths:
             lines.append(f"A similar commit: {commits[0].id[:10]} {subject[:_SIGNATURE]}")
     index.confirm(mark)
     return "\n".join(lines) or None
+
+
+def find_landing(services: Services, task: str, seconds: float) -> Landing:
+    """Rank the files for a task, each with the definition that fits best."""
+    query, index = subject_of(task[:4_000]), open_index(services)
+    if not (mark := index.catch_up(seconds, links=False, impatient=True)):
+        return Landing(ready=False)
+    graph, files = index.graph, Files(index.project.root)
+    ranked = rank(query, graph, *search_indexes(services), MOST_FILES)
+    found = landing(task, ranked, open_history(services).similar(query, _HISTORY_SECONDS), graph)
+    whole = sum(each.score**3 for each in found)
+    likely = [LikelyFile(each.path, each.score**3 / whole) for each in found]
+    definitions = [
+        LikelyDefinition(file.path, s.name, s.kind, s.line, s.end_line, s.signature, file.chance)
+        for each, file in zip(found, likely, strict=True)
+        if (s := _best_definition(graph, files, each, query))
+    ]
+    index.confirm(mark)
+    return Landing(likely, definitions, sure=bool(likely) and likely[0].chance > 0.7)
 
 
 def _best_definition(graph: Graph, files: Files, found: Found, query: str) -> Symbol | None:

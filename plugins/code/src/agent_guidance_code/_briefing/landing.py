@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 from agent_guidance_search import Hit, terms
 
-from ._graph import Graph
-from ._index.documents import ROLE_WEIGHTS
-from ._index.files import is_code, role
-from ._index.ranking import Found
+from .._graph import Graph
+from .._index.documents import ROLE_WEIGHTS
+from .._index.files import is_code, role
+from .._index.ranking import Found
 
 MOST_FILES = 6
 # The share of the best file's score that each of the next needs.
