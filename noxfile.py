@@ -112,6 +112,13 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def fit(session: nox.Session) -> None:
+    """Fit a ranking's weights again from data: `nox -s fit -- TOPIC [name=VALUE]…`."""
+    develop(session, "test")
+    session.run("python", "tools/fit/run.py", *session.posargs)
+
+
+@nox.session
 def real_clients(session: nox.Session) -> None:
     """Run real clients and MCP Inspector in a scratch home, against a mock model. Needs Node 22."""
     develop(session, "test")
