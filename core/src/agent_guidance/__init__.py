@@ -66,6 +66,11 @@ if TYPE_CHECKING:
     from ._stores.protocol import StoreBackend as StoreBackend
     from ._stores.protocol import Stores as Stores
     from ._stores.protocol import Transaction as Transaction
+    from ._stores.records import RecordFormat as RecordFormat
+    from ._stores.records import Rule as Rule
+    from ._stores.records import redact_record as redact_record
+    from ._stores.records import secrets_in as secrets_in
+    from ._stores.view import View as View
     from ._tools.served import ServedTool as ServedTool
     from ._tools.signature import Clamp as Clamp
     from ._tools.tool import Tool as Tool
@@ -81,6 +86,8 @@ else:
         "_errors": "GuidanceError describe",
         "_call.events": "ClientEvent Finished Reaction",
         "_stores.follower": "Follower",
+        "_stores.records": "RecordFormat Rule redact_record secrets_in",
+        "_stores.view": "View",
         "_project.git": "git git_command",
         "_plugins.hookspecs": "hookimpl",
         "_cli.launch": "main",
