@@ -153,7 +153,9 @@ def test_export_import_list_and_delete(app, store, make_cli, tmp_path):
     assert "Imported 1" in away("patterns", "import", str(file)).stdout
     assert away("patterns", "list").stdout.startswith(f"- {id_} error_fix 55% (1/1)")
     assert id_ not in away("patterns", "list", "--here").stdout
-    assert "1 were known" in away("patterns", "import", "--here", str(file)).stdout
+    assert "1 known already" in away("patterns", "import", str(file)).stdout
+    for expected in ("Imported 1 pattern into this project; 0", "Imported 0 patterns into"):
+        assert expected in away("patterns", "import", "--here", str(file)).stdout
     assert "NOT_FOUND" in away("patterns", "delete", id_, "pnone").stderr
     assert id_ in away("patterns", "list", "--here").stdout
     assert away("patterns", "delete", id_).returncode == 0
@@ -196,3 +198,41 @@ def test_a_bad_export_is_refused_in_plain_words(make_cli, change, cause):
     export = json.dumps({"format": 1, "patterns": [pattern]})
     refusal = make_cli("search", "stack", "patterns")("patterns", "import", "-", stdin=export)
     assert cause in refusal.stderr
+
+
+def test_two_fixes_for_one_error_are_told_apart_and_all_are_within_reach(app, store):
+    ids = [store(app, f"pip install lib{n}", error="KeyError: 'user'") for n in range(30)]
+    [panel] = app.sections("dashboard")
+
+    def page(**options):
+        return panel.function(SectionRequest(options=options), app.services())
+
+    assert len({tuple(row[1:]) for row in page()["tables"][0]["rows"]}) == page()["total"] == 30
+    assert len(page(offset=25)["patterns"]) == 5
+    [found] = page(query="LIB17", here=True)["patterns"]
+    assert (found["id"], found["code"]) == (ids[17], "pip install lib17")
+
+
+def test_the_tools_name_their_project(app):
+    for name in ("store_pattern", "find_patterns", "add_feedback"):
+        assert "project_path" in app.tools()[name].schema["properties"]
+
+
+def test_a_stored_secret_is_redacted_named_and_kept(app, make_cli):
+    password = "x9Kq" + "27vLm4Tz"
+    url = f"postgres://shop:{password}@db/shop"
+    assert app.call("store_pattern", code=url, tech_stack="go").error == "SECRET"
+    record = {"format": 1, "code": f"migrate {url}", "origins": [{"tech_stack": "go"}]}
+    raw = app.services().get(Stores).open(Location("patterns"))
+    with raw.transaction() as transaction:
+        transaction.put("patterns", "pold", record | {"error": f"Error: cannot reach {url}"})
+    found = app.call("find_patterns", query="migrate", tech_stack="go").text
+    [section] = app.sections("search")
+    found += section.function(SectionRequest(task="migrate"), app.services()).text
+    assert found.count("pold") == 2 and password not in found
+    assert app.call("add_feedback", pattern_id="pold", success=True).ok
+    assert url in raw.get("patterns", "pold")["code"]
+    cli = make_cli("search", "stack", "patterns")
+    doctor, export = cli("doctor"), cli("patterns", "export")
+    assert doctor.returncode == 1 and "pold: 'code' holds a secret" in doctor.stdout
+    assert password not in doctor.stdout + export.stdout and "pold" in export.stderr

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import attrs
 import click
-from agent_guidance import App, GuidanceError, Project, Services, write_atomic
+from agent_guidance import App, GuidanceError, Project, Services, counted, write_atomic
 
 from ._identity import Identity, identify
 from ._library import open_library
@@ -33,6 +33,8 @@ def list_(app: App, here: bool) -> None:
         origins = ", ".join(f"{each.tech_stack} {each.name}".strip() for each in pattern.origins)
         rate = f"{pattern.success_rate:.0%} ({pattern.successes}/{pattern.votes})"
         line = f"- {id_} {pattern.type} {rate} [{origins}] {pattern.headline[:80]}"
+        if pattern.error:
+            line += f" => {pattern.code_summary}"
         click.echo("".join(each if each.isprintable() else " " for each in line))
     if not chosen:
         click.echo("No patterns yet. Agents save them with store_pattern.")
@@ -45,6 +47,8 @@ def list_(app: App, here: bool) -> None:
 def export(app: App, file: Path | None, here: bool) -> None:
     """Write patterns as JSON, to FILE or to standard output."""
     records = [each.to_record() for each in _chosen(app.services(), here).values()]
+    for line in open_library(app.services()).secrets():
+        click.echo(f"note: {line}; an export has it redacted.", err=True)
     text = json.dumps({"format": FORMAT, "patterns": records}, ensure_ascii=False, indent=1) + "\n"
     if file is None or str(file) == "-":
         click.echo(text.encode(), nl=False)
@@ -53,7 +57,7 @@ def export(app: App, file: Path | None, here: bool) -> None:
         write_atomic(file, text, mode=0o600)
     except OSError as error:
         raise GuidanceError("IO_ERROR", f"{file} cannot be written: {error.strerror}.") from error
-    click.echo(f"Exported {len(records):,} patterns to {file}.")
+    click.echo(f"Exported {counted(len(records), 'pattern')} to {file}.")
 
 
 @patterns.command("import")
@@ -74,8 +78,11 @@ def import_(app: App, file: BinaryIO, here: bool) -> None:
             own = tuple(identity.origin(each.tech_stack) for each in pattern.origins)
             pattern = pattern.merged(attrs.evolve(pattern, origins=own))
         incoming.append(pattern)
-    merged = sum(merged for _, merged in open_library(services).add(incoming))
-    click.echo(f"Imported {len(incoming) - merged:,} patterns; {merged:,} were known already.")
+    duplicates = [known for _, known in open_library(services).add(incoming) if known]
+    # With --here, a pattern that was known only for other projects is new to this one.
+    known = sum(not identity or identity.own(each) is not None for each in duplicates)
+    imported = counted(len(incoming) - known, "pattern") + (" into this project" if here else "")
+    click.echo(f"Imported {imported}; {known:,} known already.")
 
 
 @patterns.command()

@@ -8,18 +8,11 @@ import re
 _LINE_CHARACTERS = 500
 _MESSAGES = 50
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_ALARMS: tuple[str, ...] = (
-    "error",
-    "exception",
-    "fatal",
-    "panic",
-    "err!",
-    "failed",
-    "denied",
-    "not found",
-    "fault",
+# A line that reports a failure holds one of these, in some letter case.
+_ALARMS = (
+    *("error", "exception", "fatal", "panic", "err!", "failed", "denied", "not found", "fault"),
+    *("cannot", "could not", "unable to", "no such", "fail "),
 )
-_ALARMS += ("cannot", "could not", "unable to", "no such", "fail ")
 # The label that compilers, runtimes and tools put before a message.
 _LABEL = re.compile(
     r"""(?x) \b (?: [A-Z]\w*(?:Error|Exception) | (?i:error|exception|fatal|panic) )
@@ -30,11 +23,11 @@ _FAILURE = re.compile(
     r"\b(?:ERROR|FATAL|FAIL|FAILED|panicked at"
     r"|command not found|Permission denied|Segmentation fault)\b"
 )
-_FRAME = re.compile(r'\s*(?:at\s|File "|Traceback \(|raise\s|throw\s|except\s|\d*\s*\|)')
+_FRAME = re.compile(r'\s*+(?:at\s|File "|Traceback \(|raise\s|throw\s|except\s|\d*\s*+\|)')
 _PIECE = re.compile(r"""[^\s'"`‘’“”()\[\]{}<>,;=]+""")
 _PATH = re.compile(
     r"""(?x) (?: [.~]{0,2}[/\\] | [A-Za-z]:[/\\] | \w+:// ) .*
-      | .*[/\\].*\.\w+ (?: :.* )?
+      | [^/\\]*+ [/\\] .*\.\w++ (?: :.* )?
       | .*\.[A-Za-z]\w* : (?: \d | : ) .*
       | .*\. (?: pyi? | [cm]?[jt]sx? | go | rs | java | kt | rb | php | cs | cc | cpp | [ch] | vue
                | ya?ml | toml | txt | csv | log | tmp ) [:.]?"""
@@ -43,7 +36,9 @@ _UUID_OR_SHELL = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|^(
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`‘’“”]+)['"`’”]""")
 _WORD = re.compile(r"\w+")
 # Among words with digits, these name something: TS2345, E0308, sha256, psycopg2, x86_64, i18n.
-_NAME = re.compile(r"[A-Z]{1,6}\d{3,5}|(?![0-9a-f]{6})(?:_*[A-Za-z]+\d{0,3}){1,2}(?:_[A-Za-z]+)*")
+_NAME = re.compile(
+    r"[A-Z]{1,6}\d{3,5}|(?![0-9a-f]{6})(?:_*+[A-Za-z]++\d{0,3}){1,2}(?:_[A-Za-z]++)*"
+)
 _BEFORE_CODE = frozenset({"http", "status", "code", "errno", "error", "sqlstate", "ora", "signal"})
 _GENERIC = frozenset(
     _WORD.findall(
@@ -90,7 +85,7 @@ def headline(error: str) -> str:
 
 
 def gist(text: str) -> str:
-    """Give what to index or search of an error, without its frames and changing parts."""
+    """Give an error's messages without stack frames, paths and ids, to index or to search."""
     lines = messages(text)[:5] or [
         line for line in _plain(text).splitlines() if not _FRAME.match(line)
     ]

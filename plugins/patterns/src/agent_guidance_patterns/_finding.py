@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 import attrs
 from agent_guidance import Record, Services
-from agent_guidance_search import Document, Index, Search
+from agent_guidance_search import Document, Hit, Index, Search
 
 from . import _errors, _stacks
 from ._identity import Identity
@@ -20,25 +20,36 @@ _SEMANTIC = 0.88
 _SPARE_HITS = 25
 _SAME_ERROR = 3.0
 _DEFINED = re.compile(r"\b(?:def|class|function|func|fn|interface|struct|type)\s+(\w+)")
-_COMMENT = re.compile(r'(?s)"""(.*?)"""|\'\'\'(.*?)\'\'\'|/\*(.*?)\*/|(?<!\S)(?:#|//+) ([^\n]*)')
+_COMMENT = re.compile(
+    r'(?s)"""(.*?)"""|\'\'\'(.*?)\'\'\'|/\*(.*?)(?:\*/|\Z)|(?<!\S)(?:#|//+) ([^\n]*)'
+)
 _PASSAGE_CHARACTERS = 2000
 
 
 @attrs.frozen
-class Found:
-    """A pattern, with the stack of its own that is nearest to the one asked for."""
+class Match:
+    """A pattern that a search found.
+
+    Attributes:
+        tech_stack: Of the stacks that it was stored for, the nearest to the one asked for.
+        sure: It is very likely about the query.
+        reason: Why it was found, for a person who asks.
+    """
 
     id: str
     pattern: Pattern
     tech_stack: str
     score: float
     sure: bool
+    reason: str
 
 
 def open_index(services: Services, library: Library) -> Index:
     """Give the index, up to date."""
     partition = services.get(Settings).store
-    index = services.get(Search).index("patterns", _FIELDS, partition=partition, semantic=_SEMANTIC)
+    index = services.get(Search).index(
+        "patterns-2", _FIELDS, partition=partition, semantic=_SEMANTIC
+    )
     index.follow(library.store, COLLECTION, _describe)
     return index
 
@@ -52,7 +63,7 @@ def find(
     where: list[Collection[str]],
     floor: float,
     only: Identity | None,
-) -> tuple[list[Found], str]:
+) -> tuple[list[Match], str]:
     """Give the best patterns above a relevance, of one project or all, and the index's note."""
     library = open_library(services)
     exact = library.fixes_for(query)
@@ -72,13 +83,20 @@ def find(
             for each in pattern.origins
         )
         sure = id_ in exact or hits[id_].relevance >= Search.FITS
-        found.append(Found(id_, pattern, tech_stack, hits[id_].score * nearness, sure))
+        score = hits[id_].score * nearness
+        found.append(Match(id_, pattern, tech_stack, score, sure, _reason(hits[id_], id_ in exact)))
     return sorted(found, key=lambda each: -each.score)[:limit], results.note
+
+
+def _reason(hit: Hit, same_error: bool) -> str:
+    if same_error:
+        return "the same error message"
+    return f"shares {', '.join(hit.matched[:5])}" if hit.matched else "near in meaning"
 
 
 def _describe(id_: str, record: Record) -> Iterator[Document]:
     try:
-        pattern = Pattern.from_record(record)
+        pattern = Pattern.from_record(record).redacted()
     except ValueError:
         return  # The library names it.
     error = _errors.gist(pattern.error) if pattern.error else ""

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import collections
-import threading
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from agent_guidance import Follower, GuidanceError, Location, Services, Store, Stores, Transaction
+from agent_guidance import (
+    GuidanceError,
+    Location,
+    Services,
+    Store,
+    Stores,
+    Transaction,
+    View,
+    redact,
+)
 
 from ._errors import Output, is_telling
 from ._pattern import Pattern
@@ -21,24 +29,18 @@ def open_library(services: Services) -> Library:
     return services.keep((Library, id(store)), lambda: Library(store), idle=1800)
 
 
-class Library:
-    """Every read first catches up with what any process wrote.
-
-    Attributes:
-        unreadable: The cause for each record that could not be used at the last read.
-    """
+class Library(View[Pattern]):
+    """The patterns of one store. Reads give them redacted; writes keep the stored text."""
 
     def __init__(self, store: Store) -> None:
-        self.store = store
-        self.unreadable: dict[str, str] = {}
-        self._lock = threading.Lock()
-        self._follower = Follower(COLLECTION, lambda _, record: Pattern.from_record(record))
-        self._patterns: dict[str, Pattern] = {}
+        super().__init__(
+            store, COLLECTION, lambda _, record: Pattern.from_record(record).redacted(), self._index
+        )
         # Ids by one word of their signature, so that an output is compared with few.
         self._fixes: dict[str, set[str]] = collections.defaultdict(set)
 
-    def add(self, patterns: Iterable[Pattern]) -> list[tuple[str, bool]]:
-        """Store all or none; give each one's id, and whether it was merged into a duplicate."""
+    def add(self, patterns: Iterable[Pattern]) -> list[tuple[str, Pattern | None]]:
+        """Store all or none. Give each one's id, and the duplicate that it was merged into."""
         named = [(pattern.derive_id(), pattern) for pattern in patterns]
         outcomes = []
         with self.store.transaction() as transaction:
@@ -46,7 +48,7 @@ class Library:
                 known = _read(transaction, id_)
                 if (merged := known.merged(pattern) if known else pattern) != known:
                     transaction.put(COLLECTION, id_, merged.to_record())
-                outcomes.append((id_, known is not None))
+                outcomes.append((id_, known))
         return outcomes
 
     def rate(self, id_: str, success: bool, visible: Callable[[Pattern], object]) -> Pattern:
@@ -65,40 +67,35 @@ class Library:
 
     def all(self) -> dict[str, Pattern]:
         """Give every pattern by id."""
-        with self._lock:
-            self._catch_up()
-            return dict(self._patterns)
+        with self.reading() as patterns:
+            return dict(patterns)
 
     def some(self, ids: Iterable[str]) -> dict[str, Pattern]:
         """Give those of the patterns that still exist."""
-        with self._lock:
-            self._catch_up()
-            return {id_: self._patterns[id_] for id_ in ids if id_ in self._patterns}
+        with self.reading() as patterns:
+            return {id_: patterns[id_] for id_ in ids if id_ in patterns}
 
     def fixes_for(self, text: str) -> dict[str, Pattern]:
         """Give the fixes, of any project, whose error the text shows."""
-        with self._lock:
-            self._catch_up()
+        with self.reading() as patterns:
             if not self._fixes:
                 return {}
-            output = Output(text)
-            ids = [id_ for word in output.words for id_ in self._fixes.get(word, ())]
-            near = {id_: self._patterns[id_] for id_ in ids}
+            output = Output(redact(text))
+            near = {
+                id_: patterns[id_] for word in output.words for id_ in self._fixes.get(word, ())
+            }
         return {
             id_: fix
             for id_, fix in near.items()
             if output.words.issuperset(fix.signature) and output.holds(fix.headline)
         }
 
-    def _catch_up(self) -> None:
-        for id_, pattern in self._follower.catch_up(self.store).items():
-            if (old := self._patterns.pop(id_, None)) and old.signature:
+    def _index(self, changes: Mapping[str, tuple[Pattern | None, Pattern | None]]) -> None:
+        for id_, (old, new) in changes.items():
+            if old and old.signature:
                 self._fixes[_anchor(old)].discard(id_)
-            if pattern:
-                self._patterns[id_] = pattern
-                if is_telling(pattern.signature):
-                    self._fixes[_anchor(pattern)].add(id_)
-        self.unreadable = self._follower.unreadable
+            if new and is_telling(new.signature):
+                self._fixes[_anchor(new)].add(id_)
 
 
 def _anchor(fix: Pattern) -> str:

@@ -16,7 +16,7 @@ from ._pattern import Pattern
 _DISCREDITED = 0.3  # Five failures in a row take a new pattern below it.
 _OUTPUT_END = 50_000
 _BRIEFED = 3
-_BEARS = 0.5  # The relevance that a pattern needs in a briefing.
+_LEAST_RELEVANCE = 0.5  # Text that nobody asked for must clear a higher bar than a search's.
 
 
 def briefing(request: SectionRequest, services: Services) -> str | None:
@@ -31,11 +31,13 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
         stack,
         3 * _BRIEFED,
         where=[_stacks.any_shared(stack)] if stack else [],
-        floor=_BEARS,
+        floor=_LEAST_RELEVANCE,
         only=here,
     )
     sound = [each for each in found if each.pattern.success_rate >= _DISCREDITED][:_BRIEFED]
-    return "\n".join(_entry(each.id, each.pattern, 300) for each in sound) or None
+    explain = request.options.get("explain")
+    lines = [_entry(each.id, each.pattern, 300, each.reason if explain else "") for each in sound]
+    return "\n".join(lines) or None
 
 
 def offer_fix(event: ClientEvent, services: Services) -> Reaction | None:
@@ -67,8 +69,10 @@ def offer_fix(event: ClientEvent, services: Services) -> Reaction | None:
     )
 
 
-def _entry(id_: str, pattern: Pattern, room: int) -> str:
+def _entry(id_: str, pattern: Pattern, room: int, reason: str = "") -> str:
     about = f"fix for: {pattern.headline[:160]}" if pattern.error else "pattern"
+    if reason:
+        about += f" (why: {reason})"
     code = textwrap.dedent(pattern.code).strip("\r\n")
     if len(code) > room:
         head = code[:room].rpartition("\n")[0] or code[:room]

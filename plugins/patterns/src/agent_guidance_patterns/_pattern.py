@@ -5,12 +5,11 @@ from __future__ import annotations
 import functools
 import hashlib
 import textwrap
-from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Annotated, Any
 
 import attrs
-from agent_guidance import GuidanceError, Record, refuse_secret
+from agent_guidance import GuidanceError, Record, RecordFormat, Rule, redact, refuse_secret
 
 from . import _errors, _stacks
 
@@ -18,20 +17,10 @@ FORMAT = 1
 MAX_CHARACTERS = 100_000
 MAX_STACK_CHARACTERS = 200
 _RATINGS_KEPT = 30
-_T = TypeVar("_T")
+_SUMMARY_CHARACTERS = 120
 
-
-def _must_be(kind: str, holds: Callable[[Any], object]) -> Callable[[Any, Any, Any], None]:
-    def check(_: object, field: Any, value: object) -> None:
-        if not holds(value):
-            raise ValueError(f"'{field.name}' must be {kind}")
-
-    return check
-
-
-_TEXT = _must_be("text", lambda value: isinstance(value, str))
-_RATE = _must_be("a number from 0 to 1", lambda n: type(n) in (int, float) and 0 <= n <= 1)
-_COUNT = _must_be("a whole number, such as 0 or 12", lambda n: type(n) is int and n >= 0)
+Rate = Annotated[float, Rule("a number from 0 to 1", lambda rate: 0 <= rate <= 1)]
+Count = Annotated[int, Rule("a whole number, such as 0 or 12", lambda count: count >= 0)]
 
 
 def now() -> str:
@@ -45,34 +34,34 @@ class Origin:
 
     Attributes:
         project: One of the project's keys; empty if there was no project.
-        name: The project's, for people to read.
+        name: The project's name, for people to read.
     """
 
-    tech_stack: str = attrs.field(validator=_TEXT)
-    project: str = attrs.field(default="", validator=_TEXT)
-    name: str = attrs.field(default="", validator=_TEXT)
+    tech_stack: str
+    project: str = ""
+    name: str = ""
 
 
 @attrs.frozen
 class Rating:
     """The success rate that one piece of feedback left."""
 
-    at: str = attrs.field(validator=_TEXT)
-    rate: float = attrs.field(validator=_RATE)
+    at: str
+    rate: Rate
 
 
 @attrs.frozen
 class Pattern:
     """Code that worked; with an `error`, the fix for it."""
 
-    code: str = attrs.field(validator=_TEXT)
-    error: str = attrs.field(validator=_TEXT)
-    origins: tuple[Origin, ...] = attrs.field(validator=_must_be("a list of one or more", bool))
-    success_rate: float = attrs.field(default=0.5, validator=_RATE)
-    successes: int = attrs.field(default=0, validator=_COUNT)
-    failures: int = attrs.field(default=0, validator=_COUNT)
+    code: str
+    error: str
+    origins: tuple[Origin, ...]
+    success_rate: Rate = 0.5
+    successes: Count = 0
+    failures: Count = 0
     history: tuple[Rating, ...] = ()
-    created_at: str = attrs.field(factory=now, validator=_TEXT)
+    created_at: str = attrs.Factory(now)
 
     @property
     def type(self) -> str:
@@ -86,14 +75,18 @@ class Pattern:
 
     @functools.cached_property
     def headline(self) -> str:
-        """The error's telling line, or else the code's first."""
-        if self.error:
-            return _errors.headline(self.error)
-        return self.code.strip().partition("\n")[0].strip()
+        """The line of its error that says most, or with no error the start of its code."""
+        return _errors.headline(self.error) if self.error else self.code_summary
+
+    @property
+    def code_summary(self) -> str:
+        """Its code on one line, cut short. This tells two fixes for one error apart."""
+        line = " ".join(self.code.strip()[: 4 * _SUMMARY_CHARACTERS].split())
+        return line if len(line) <= _SUMMARY_CHARACTERS else f"{line[:_SUMMARY_CHARACTERS]}…"
 
     @functools.cached_property
     def signature(self) -> list[str]:
-        """The words by which its error is known again."""
+        """The words by which its error is recognised when it happens again."""
         return _errors.stable_words(self.headline) if self.error else []
 
     def derive_id(self) -> str:
@@ -111,6 +104,13 @@ class Pattern:
         for origin in self.origins:
             check_stack(origin.tech_stack)
         return self
+
+    def redacted(self) -> Pattern:
+        """Give the pattern without any secret that an earlier release let into it."""
+        code, error = redact(self.code), redact(self.error)
+        if (code, error) == (self.code, self.error):
+            return self
+        return attrs.evolve(self, code=code, error=error)
 
     def rated(self, success: bool) -> Pattern:
         """Take in one piece of feedback."""
@@ -138,9 +138,7 @@ class Pattern:
 
     def to_record(self) -> Record:
         """Give the stored form."""
-        origins, history = (list(map(attrs.asdict, each)) for each in (self.origins, self.history))
-        fields = attrs.asdict(self, recurse=False)
-        return {"format": FORMAT, **fields, "origins": origins, "history": history}
+        return {"format": FORMAT, **_RECORDS.write(self)}
 
     @classmethod
     def from_record(cls, record: Any) -> Pattern:
@@ -150,27 +148,16 @@ class Pattern:
         fields = dict(record)
         if (found := fields.pop("format", None)) != FORMAT:
             raise ValueError(f"its format is {found!r}, and this release reads {FORMAT}")
-        for key, kind in (("origins", Origin), ("history", Rating)):
-            if not isinstance(items := fields.get(key, []), list):
-                raise ValueError(f"'{key}' must be a list")
-            fields[key] = tuple(_build(kind, each, f"an item of '{key}'") for each in items)
-        return _build(cls, fields, "it")
+        if not (pattern := _RECORDS.read(fields)).origins:
+            raise ValueError("'origins' must be a list of one or more")
+        return pattern
 
 
-def _build(kind: type[_T], given: object, subject: str) -> _T:
-    if not isinstance(given, dict):
-        raise ValueError(f"{subject} is not a JSON object")
-    known = attrs.fields_dict(kind)  # type: ignore[arg-type]
-    if unknown := given.keys() - known.keys():
-        raise ValueError(f"{subject} has the unknown key {min(unknown)[:40]!r}")
-    for key, field in known.items():
-        if field.default is attrs.NOTHING and key not in given:
-            raise ValueError(f"{subject} lacks '{key}'")
-    return kind(**given)
+_RECORDS = RecordFormat(Pattern)
 
 
 def check_text(name: str, text: str, limit: int = MAX_CHARACTERS, *, stored: bool = True) -> None:
-    """Refuse text that is blank or too long, or that would put a token in the store."""
+    """Refuse text that is blank or too long, or that would put a secret in the store."""
     if not text.strip():
         raise GuidanceError("INVALID_ARGUMENT", f"'{name}' is blank.")
     if len(text) > limit:

@@ -1,24 +1,30 @@
-"""The dashboard's panel and the lines for `diagnose`."""
+"""What a person is shown of the patterns: on the dashboard, and by `search` and `doctor`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any
 
-from agent_guidance import SectionRequest, Services
+from agent_guidance import GuidanceError, Reply, SectionRequest, Services
+from agent_guidance_search import Search
 
+from ._finding import find
 from ._identity import identify
 from ._library import open_library
 from ._pattern import Pattern
 from ._settings import Settings
 
-_ROWS = 25
+_ROWS = 200
+_HITS = 5
 _POINTS = 200
 _TREND_SPAN = 5
 
 
-def dashboard(_: SectionRequest, services: Services) -> dict[str, Any]:
-    """Give success rates and their trend, over all projects."""
+def dashboard(request: SectionRequest, services: Services) -> dict[str, Any]:
+    """Give the patterns of all projects with their code, and the trend of their success rates.
+
+    The options `query` (plain text), `here` (this project's only) and `offset` choose the page.
+    """
     patterns = _visible(services)
     if not patterns:
         return {"empty": "No patterns yet. Ask your agent to save a fix with store_pattern."}
@@ -28,14 +34,43 @@ def dashboard(_: SectionRequest, services: Services) -> dict[str, Any]:
     stats["Feedback"] = sum(each.votes for each in rated)
     if rated:
         stats["Mean success rate"] = f"{sum(each.success_rate for each in rated) / len(rated):.0%}"
-    most = sorted(patterns.items(), key=lambda item: (item[1].votes, item[1].created_at))[::-1]
+    chosen, offset = _chosen(patterns, request, services), int(request.options.get("offset") or 0)
+    page = chosen[offset : offset + _ROWS]
     table = {
-        "title": "Patterns with the most feedback",
-        "columns": ["Id", "About", "Stack", "Project", "Success", "Trend", "Worked", "Failed"],
-        "rows": [_row(id_, pattern) for id_, pattern in most[:_ROWS]],
+        "title": f"Patterns with the most feedback: {len(page):,} of {len(chosen):,}",
+        "columns": ["Id", "Error", "Code", "Learned in", "Success", "Trend", "Worked", "Failed"],
+        "rows": [_row(id_, pattern) for id_, pattern in page],
     }
     series = {"title": "Mean success rate of rated patterns", "unit": "%", "points": _trend(rated)}
-    return {"stats": stats, "tables": [table], "series": [series] if rated else []}
+    return {
+        "stats": stats,
+        "tables": [table],
+        "series": [series] if rated else [],
+        "patterns": [_data(id_, pattern) for id_, pattern in page],
+        "total": len(chosen),
+    }
+
+
+def search(request: SectionRequest, services: Services) -> Reply | None:
+    """List the patterns and fixes of any stack that fit a person's query."""
+    only = identify(services) if services.caller.confined else None
+    limit = int(request.options.get("limit") or _HITS)
+    found, _ = find(services, request.task, {}, limit, where=[], floor=Search.FITS, only=only)
+    lines = []
+    for each in found:
+        pattern = each.pattern
+        about = f"fix for: {pattern.headline[:160]}" if pattern.error else "pattern"
+        lines.append(f"- {each.id} ({pattern.success_rate:.0%} success) {about}")
+        lines.append(f"  {pattern.code_summary}")
+    data = {"patterns": [_data(each.id, each.pattern) for each in found]}
+    return Reply("\n".join(lines), data) if found else None
+
+
+def doctor(_: SectionRequest, services: Services) -> None:
+    """Fail if a stored pattern holds a secret."""
+    if lines := open_library(services).secrets():
+        advice = "Replies redact these. Run `agent-guidance patterns delete ID` to remove one."
+        raise GuidanceError("SECRET", "\n- ".join([advice, *lines]))
 
 
 def diagnose(_: SectionRequest, services: Services) -> str:
@@ -55,11 +90,40 @@ def _visible(services: Services) -> dict[str, Pattern]:
     return {id_: own for id_, pattern in patterns.items() if (own := here.own(pattern))}
 
 
+def _chosen(
+    patterns: dict[str, Pattern], request: SectionRequest, services: Services
+) -> list[tuple[str, Pattern]]:
+    """Give the patterns that pass the dashboard's filters, those with the most feedback first."""
+    here = identify(services) if request.options.get("here") else None
+    query = str(request.options.get("query") or "").casefold()
+    chosen = [
+        (id_, pattern)
+        for id_, pattern in patterns.items()
+        if (here is None or here.own(pattern))
+        and (not query or query in f"{id_} {pattern.error} {pattern.code}".casefold())
+    ]
+    return sorted(chosen, key=lambda item: (item[1].votes, item[1].created_at), reverse=True)
+
+
+def _data(id_: str, pattern: Pattern) -> dict[str, Any]:
+    return {
+        "id": id_,
+        "type": pattern.type,
+        "error": pattern.headline if pattern.error else "",
+        "code": pattern.code,
+        "success_rate": pattern.success_rate,
+        "successes": pattern.successes,
+        "failures": pattern.failures,
+        "origins": [{"tech_stack": o.tech_stack, "project": o.name} for o in pattern.origins],
+    }
+
+
 def _row(id_: str, pattern: Pattern) -> list[object]:
     rates = [0.5, *(each.rate for each in pattern.history)][-_TREND_SPAN - 1 :]
     trend = f"{(rates[-1] - rates[0]) * 100:+.0f} points" if pattern.history else ""
     origin = pattern.origins[0]
-    about = [id_, pattern.headline[:80], origin.tech_stack, origin.name]
+    error = pattern.headline[:80] if pattern.error else ""
+    about = [id_, error, pattern.code_summary, f"{origin.name} {origin.tech_stack}".strip()]
     return [*about, f"{pattern.success_rate:.0%}", trend, pattern.successes, pattern.failures]
 
 

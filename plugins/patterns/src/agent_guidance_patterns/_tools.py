@@ -1,4 +1,4 @@
-"""The three tools."""
+"""The tools `store_pattern`, `find_patterns` and `add_feedback`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from agent_guidance import Clamp, GuidanceError, Pager, Services
 
 from . import _stacks
-from ._finding import Found, find, open_index
+from ._finding import Match, find, open_index
 from ._identity import identify
 from ._library import open_library
 from ._pattern import Pattern, check_stack, check_text
@@ -22,20 +22,20 @@ _PARAPHRASE = 0.01  # The relevance of an answer that shares no word with the qu
 
 
 def store_pattern(code: str, tech_stack: str, error: str = "", *, services: Services) -> Any:
-    """Save code or an error's fix. Stack: django@5+python"""
+    """Save code that worked, or an error's fix. tech_stack is like django@5+python."""
     origin = identify(services).origin(tech_stack.strip())
     library = open_library(services)
-    [(id_, merged)] = library.add([Pattern(code, error.strip(), (origin,)).checked()])
+    [(id_, duplicate)] = library.add([Pattern(code, error.strip(), (origin,)).checked()])
     # The write is done, so the call must not fail now. The next search catches up.
     with contextlib.suppress(GuidanceError):
         open_index(services, library).progress()
-    return {"pattern_id": id_, "success": True} | ({"merged": True} if merged else {})
+    return {"pattern_id": id_, "success": True} | ({"merged": True} if duplicate else {})
 
 
 def find_patterns(
     query: str, tech_stack: str, limit: Annotated[int, Clamp(1, 50)] = 5, *, services: Services
 ) -> Any:
-    """Find saved code or fixes."""
+    """Find saved code, or the fix for an error."""
     check_text("query", query, stored=False)
     stack = check_stack(tech_stack)
     only = identify(services) if services.caller.confined else None
@@ -71,7 +71,7 @@ def _fitted(shown: dict[str, Any], services: Services) -> dict[str, Any]:
     return shown | {"code": code[:end], "more": rest}
 
 
-def _shown(found: Found) -> dict[str, Any]:
+def _shown(found: Match) -> dict[str, Any]:
     pattern = found.pattern
     shown = {
         "id": found.id,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 from agent_guidance import (
     ClientEvent,
     Command,
@@ -21,6 +23,9 @@ from ._settings import Settings
 from ._tools import add_feedback, find_patterns, store_pattern
 
 __all__ = ["Settings"]
+_CLIENT_RULE = (
+    "When a stored fix is offered for an error, say with `add_feedback` whether it worked."
+)
 
 
 def _advance(services: Services) -> Progress:
@@ -29,10 +34,11 @@ def _advance(services: Services) -> Progress:
 
 @hookimpl
 def guidance_tools() -> list[Tool]:
+    tool = functools.partial(Tool, project_argument="project_path")
     return [
-        Tool(store_pattern),
-        Tool(find_patterns, tags=["lean"], read_only=True),
-        Tool(add_feedback),
+        tool(store_pattern),
+        tool(find_patterns, read_only=True),
+        tool(add_feedback, tags=["lean"]),
     ]
 
 
@@ -42,6 +48,9 @@ def guidance_sections() -> list[Section]:
         Section("briefing", "Patterns", _offers.briefing, order=600),
         Section("dashboard", "Patterns", _reports.dashboard, order=600),
         Section("diagnose", "Patterns", _reports.diagnose, order=600),
+        Section("doctor", "Secrets in patterns", _reports.doctor, order=600),
+        Section("search", "Patterns", _reports.search, order=600),
+        Section("client-rules", "add_feedback", lambda *_: _CLIENT_RULE, order=50),
     ]
 
 
@@ -58,4 +67,8 @@ def guidance_indexers() -> list[Indexer]:
 @hookimpl
 def guidance_commands() -> list[Command]:
     about = "List, export, import or delete your patterns."
-    return [Command("patterns", "agent_guidance_patterns._command:patterns", about)]
+    return [
+        Command(
+            "patterns", "agent_guidance_patterns._command:patterns", about, group="Manage knowledge"
+        )
+    ]
