@@ -122,7 +122,7 @@ def test_a_file_on_stdout_alone_gets_the_exact_output(cli):
     argv, saved = [*PROGRAM, "run", "--", "sh", "-c", "cat; echo note >&2; exit 4"], cli.cwd / "out"
     with saved.open("wb") as file:
         done = subprocess.run(
-            argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=subprocess.PIPE
+            argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=subprocess.PIPE, check=False
         )
     assert (saved.read_text(), done.stderr, done.returncode) == (LOG, b"note\n", 4)
     with saved.open("wb") as file:

@@ -191,6 +191,21 @@ def test_like_failures_keep_their_names_and_causes(shrink, count):
     assert "reply.has" not in reply
 
 
+def test_a_rare_cause_below_like_errors_is_shown(shrink):
+    text = "".join(
+        f"thread 'r{n}' panicked at src/lib.rs:{n}:1:\nassertion failed\n"
+        f"  left: {500 if n == 150 else 403}\n right: 200\n\n"
+        for n in range(300)
+    )
+    assert "lib.rs:150:1:\nassertion failed\n  left: 500" in shrink(text, "cargo test", 101)
+
+
+def test_the_unusual_rows_of_a_long_table_are_shown(shrink):
+    names = ["".join(chr(ord("g") + int(digit)) for digit in str(n)) for n in range(900)]
+    rows = [f"web-{x}  {1 if n % 100 == 50 else 3}/3  Running\n" for n, x in enumerate(names)]
+    assert shrink("".join(rows), "kubectl get pods").count("1/3") == 9
+
+
 def test_a_python_warning_is_said_once(shrink):
     text = "".join(
         f"test_a.py::test_{n}\n  /app/test_a.py:{n}: UserWarning: use cost()\n    price({n})\n\n"

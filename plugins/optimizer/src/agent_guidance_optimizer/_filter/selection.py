@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from .._formats.similar import SimilarEntries
+from .._formats.similar import FEW_VALUES, SimilarEntries
 from .._lines import (
     ERROR_STEMS,
     TALLY,
@@ -23,6 +23,7 @@ from .._lines import (
 )
 
 _MARKER_BYTES = 85
+_EXPLAINING_LINES = 8
 _PLACE = re.compile(r"\w\.\w{1,5}(?:[:(]|\", line )\d")
 _ERRORS_CUT = re.compile(r"… [\d,]+ lines, ([\d,]{1,15}) with errors|  same error at (\d+) more")
 
@@ -96,33 +97,50 @@ def select(
         choice.take(_around(firsts[:2], lines), 0.6)
         choice.take(_from_both_ends(firsts), 0.8)
         choice.take((n for n, line in enumerate(lines) if line.startswith(TALLY)), 0.85)
-        choice.take(_variants(errors, keys, raw), 0.85)
+        choice.take(_around(_variants(errors, keys, raw), lines), 0.85)
         choice.take(_around(firsts, lines), 0.85)
         choice.take(errors, 0.9)
         choice.take((n for n in lines_with(raw, WARNING_STEMS) if is_warning(lines[n])), 0.9)
         if len(odd := [n for n in range(count) if counts[keys[n]] == 1]) < count / 4:
             choice.take(odd, 0.9)
+        choice.take(_unusual_rows(raw), 0.9)
         choice.take(_from_both_ends(range(count)), 1)
     choice.take(range(count), 1)
     return _join(lines, choice.kept, set(errors), marker)
 
 
 def _variants(errors: list[int], keys: list[bytes], raw: list[bytes]) -> Iterable[int]:
-    """Give the errors that differ from the first of their shape, as `was 500` from `was 403`."""
+    """Among errors and the lines below them, find each other value, as `was 500` by `was 403`."""
     groups = defaultdict(list)
-    for n in errors:
+    near = {n for error in errors for n in range(error, min(error + _EXPLAINING_LINES, len(raw)))}
+    for n in sorted(near):
         groups[keys[n]].append(n)
     for group in groups.values():
-        similar = SimilarEntries(raw[group[0]])
-        similar.add([raw[n] for n in group])
-        yield from (group[at] for at in similar.examples(alarms=False))
+        if len(group) > 1:
+            similar = SimilarEntries(raw[group[0]])
+            similar.add([raw[n] for n in group])
+            yield from (group[at] for at in similar.examples(alarms=False))
+
+
+def _unusual_rows(raw: list[bytes]) -> Iterable[int]:
+    """In a table, give the rows with a rare value in a column that has few, rarest first."""
+    rows = list(map(bytes.split, raw))
+    [(width, count)] = Counter(map(len, rows)).most_common(1)
+    numbers = [n for n, row in enumerate(rows) if len(row) == width]
+    rare = []
+    if count > 0.8 * len(rows):
+        for column in zip(*(rows[n] for n in numbers), strict=True):
+            # One more, for the column's heading.
+            if 1 < len(times := Counter(column)) <= FEW_VALUES + 1:
+                rare += zip(map(times.__getitem__, column), numbers, strict=True)
+    yield from (n for times_seen, n in sorted(rare) if times_seen * 10 <= count)
 
 
 def _from_both_ends(numbers: list[int] | range) -> Iterable[int]:
     return itertools.chain.from_iterable(zip(numbers, reversed(numbers), strict=True))
 
 
-def _around(errors: list[int], lines: list[str]) -> Iterable[int]:
+def _around(errors: Iterable[int], lines: list[str]) -> Iterable[int]:
     """Give each error with its neighbours, and the stack trace or excerpt on either side."""
     for error in errors:
         yield error

@@ -35,7 +35,7 @@ from .output import Output
 from .selection import select
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,64}m")
-_PADDING = re.compile(r"(?<=\S) {3,}")
+_PADDING = re.compile(r"(?<=\S) {3,}+")
 _STAND_IN = "0" * 12
 # Bytes saved at which a rewrite pays for the tokens of its handle.
 _WORTHWHILE = 40
@@ -186,13 +186,12 @@ def _by_layout(lines: list[str], output: Output) -> list[str]:
         shorter = pytest_report.without_passed_source(lines)
         output.left_out["lines of source above failures"] += len(lines) - len(shorter)
         lines = shorter
-    if not _fits(lines, output):
-        lines = _fold(lines, output, report=bool(grouped))
-    lines = paths.paths(lines, listing=False)
     padded = (line for line in lines if "   " in line and _PADDING.search(line))
     if not _fits(lines, output) and sum(1 for _ in padded) > 0.8 * len(lines):
-        return [_PADDING.sub("  ", line) for line in lines]
-    return lines
+        lines = [_PADDING.sub("  ", line) for line in lines]
+    if not _fits(lines, output):
+        lines = _fold(lines, output, report=bool(grouped))
+    return paths.paths(lines, listing=False)
 
 
 def _fold(lines: list[str], output: Output, *, report: bool) -> list[str]:

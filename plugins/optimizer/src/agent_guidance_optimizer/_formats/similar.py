@@ -92,7 +92,9 @@ class SimilarEntries:
         """Give a line for each field with few values, which counts each value."""
         lines = []
         for n, values in self._values.items():
-            if len(values) > 1:
+            # In a small group even a timing has few values, but none of them repeats.
+            measured = len(values) == self.count and all(b"." in value for value in values)
+            if len(values) > 1 and not measured:
                 before, after = self._label(n)
                 counts = (
                     f"{(before + value + after).decode(errors='ignore')} ×{count:,}"
