@@ -28,7 +28,7 @@ PACKAGES = {
     if (folder / "__init__.py").exists()
 }
 # The keys of our TOML files whose values are patterns.
-DATA_KEYS = {"pattern", "has"}
+DATA_KEYS = {"pattern", "has", "unless"}
 LENGTH = 10_000
 SUSPICIOUS_SECONDS, HOPELESS_SECONDS = 0.03, 2
 CATEGORIES = {"DIGIT": "1", "SPACE": " \n", "WORD": "aA1_"}
@@ -73,6 +73,13 @@ def data_patterns(value, key=""):
         yield re.compile(value, re.MULTILINE)
 
 
+def rule_patterns(file):
+    """Give the optimizer's patterns that are matched at the start of a line or a command."""
+    for rule in tomllib.loads(file.read_text("utf-8")).values():
+        for key in rule.keys() & {"command", "shape", "passed", "noise", "keep", "success"}:
+            yield from map(re.compile, [rule[key]] if isinstance(rule[key], str) else rule[key])
+
+
 def patterns_of(package):
     """Give each pattern of a package with the methods that run it, and where it stands."""
     folder = PACKAGES[package]
@@ -104,6 +111,8 @@ def patterns_of(package):
     for file in folder.rglob("*.toml"):
         for pattern in data_patterns(tomllib.loads(file.read_text("utf-8"))):
             found[pattern] = set(), file.name
+    if package == "agent_guidance_optimizer":
+        found |= dict.fromkeys(rule_patterns(folder / "rules.toml"), ({"match"}, "rules.toml"))
     return found
 
 

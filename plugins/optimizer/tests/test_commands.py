@@ -50,8 +50,9 @@ def test_long_output_is_shrunk_and_held_privately(cli, tmp_path):
     assert "[+396 similar]" in done.stdout
     assert "FAILED, exit 3" in done.stdout
     handle = done.stdout.split("handle=")[1].strip()
-    assert cli("more", handle).stdout == LOG
+    assert cli("more", handle).stdout[:7_000] == LOG[:7_000]
     [held] = Path(cli.env["AGENT_GUIDANCE_HOME"]).rglob(handle)
+    assert held.read_text() == LOG
     assert held.parent.stat().st_mode & 0o077 == 0
     assert not list(tmp_path.glob("agent-guidance-output-*"))
     assert "FAILED, exit 2" in cli("compress", "--command=x", "--exit", "2", stdin=LOG).stdout

@@ -161,6 +161,12 @@ def test_commands_that_were_asked_for_are_shown(shrink, command):
     assert shrink(text, command, 0) == text
 
 
+def test_passing_tests_are_shown_only_to_one_who_searches_for_them(shrink):
+    text = "".join(f"tests/a.py::test_{n} PASSED [ 50%]\n" for n in range(60))
+    assert shrink(text, "pytest -v | grep PASSED", 0).count("PASSED") == 60
+    assert "60 lines of passing tests" in shrink(text, "just test", 0)
+
+
 def test_a_table_of_bars_is_no_progress(shrink):
     text = "".join(f"disk{n} [#####     ] {n}% used\n" for n in range(90))
     assert shrink(text) == text

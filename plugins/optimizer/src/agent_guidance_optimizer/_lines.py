@@ -84,8 +84,11 @@ def without_count(line: str) -> str:
 
 def weight(line: str) -> int:
     """Give how many lines of the original a line stands for."""
-    if (line.startswith("… ") or line.endswith("similar]")) and (found := _COUNTED.search(line)):
-        return int((found[1] or found[2]).replace(",", "") or 0) + bool(found[2])
+    if not line.startswith(("… ", TALLY)) and not line.endswith("similar]"):
+        return 1
+    if found := _COUNTED.search(line):
+        cut, similar = (int(count.replace(",", "") or 0) for count in found.groups(""))
+        return cut or similar + 1
     return 0 if line.startswith(TALLY) else 1
 
 

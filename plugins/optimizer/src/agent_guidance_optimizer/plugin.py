@@ -12,15 +12,16 @@ from agent_guidance import (
     Listener,
     Reaction,
     Reply,
+    Section,
     Service,
     Services,
     Tool,
     hookimpl,
 )
 
+from . import _savings
 from ._filter.current import CurrentOutput
 from ._limits import SHORT_BYTES
-from ._reruns import Reruns
 from ._settings import Settings
 
 _STAGES = (
@@ -36,8 +37,8 @@ _STAGES = (
 
 
 def compress_output(
-    file: str,
     services: Services,
+    file: str = "",
     command: str = "",
     exit_code: int | None = None,
     raw_size: int = 0,
@@ -47,40 +48,32 @@ def compress_output(
     """Filter the output that `run` or `compress` spooled to a file, which may be moved away.
 
     Args:
+        file: Empty if the last part was too short to filter; then the earlier ones are counted.
+            With no earlier part either, the command is about to run unfiltered.
         raw_size: Bytes in the earlier parts of this output.
         shown_size: Bytes that were printed for them.
         last: No part follows, so the whole output is now counted.
     """
     from ._filter.shrink import shrink
 
-    size = Path(file).stat().st_size
-    text = shrink(Path(file), command, exit_code, services)
-    if last:
+    text = None
+    if file:
+        size = Path(file).stat().st_size
+        text = shrink(Path(file), command, exit_code, services)
+        raw_size += size
         shown_size += size if text is None else len(text.encode())
-        _count(command, exit_code, raw_size + size, shown_size, services)
+    if not raw_size:
+        _savings.count_unfiltered(command, None, None, services)
+    elif last:
+        _savings.count(command, exit_code, raw_size, shown_size, services)
     problems = [each for each in services.app.problems(services) if "optimizer" in each.lower()]
     return Reply("", {"text": text, "problems": problems}, kind="source")
-
-
-def count_output(
-    command: str,
-    services: Services,
-    exit_code: int | None = None,
-    raw_size: int = 0,
-    shown_size: int = 0,
-) -> str:
-    """Count a `run` whose last part needed no filter; with no sizes, one that is not filtered."""
-    if raw_size:
-        _count(command, exit_code, raw_size, shown_size, services)
-    elif earlier := Reruns.of(services).repeated(command, None, services):
-        _report(earlier.size, earlier.size, services, rerun=True)
-    return ""
 
 
 def _after_tool(event: ClientEvent, services: Services) -> Reaction | None:
     """Replace the output of a build that a client ran with its own shell tool."""
     if event.kind == "after_tool" and event.tool == "edit":
-        Reruns.of(services).forget(services)
+        _savings.note_edit(services)
     if (event.kind, event.tool) != ("after_tool", "shell"):
         return None
     from ._rules import is_build, is_ours
@@ -94,27 +87,11 @@ def _after_tool(event: ClientEvent, services: Services) -> Reaction | None:
         from ._filter.shrink import shrink
 
         text = shrink(original, event.command, event.exit_code, services, failed=bool(event.failed))
-    if text is not None:
-        _count(event.command, event.exit_code, size, len(text.encode()), services)
-        return Reaction(output=text)
-    if Reruns.of(services).repeated(event.command, event.exit_code, services):
-        _report(size, size, services, rerun=True)
-    return None
-
-
-def _count(command: str, exit_code: int | None, raw: int, shown: int, services: Services) -> None:
-    reruns = Reruns.of(services)
-    _report(raw, shown, services, rerun=bool(reruns.repeated(command, exit_code, services)))
-    if shown < raw:
-        reruns.remember(command, exit_code, raw, services)
-
-
-def _report(raw: int, shown: int, services: Services, *, rerun: bool) -> None:
-    """Tell listeners, such as the `usage` plugin, the sizes of one command's output."""
-    services.count("raw_size", raw)
-    services.count("filtered_size", shown)
-    if rerun:
-        services.count("rerun")
+    if text is None:
+        _savings.count_unfiltered(event.command, event.exit_code, size, services)
+        return None
+    _savings.count(event.command, event.exit_code, size, len(text.encode()), services)
+    return Reaction(output=text)
 
 
 def _stage(number: int, name: str) -> Filter:
@@ -141,7 +118,7 @@ def guidance_services() -> list[Service]:
 
 @hookimpl
 def guidance_tools() -> list[Tool]:
-    return [Tool(compress_output, internal=True), Tool(count_output, internal=True)]
+    return [Tool(compress_output, internal=True)]
 
 
 @hookimpl
@@ -151,17 +128,19 @@ def guidance_listeners() -> list[Listener]:
 
 @hookimpl
 def guidance_commands() -> list[Command]:
+    run, compress = (f"{__package__}._capture.{name}:main" for name in ("run", "compress"))
+    about_run = "Run a command, and shrink its output."
+    about_compress = "Shrink a command's output, from stdin to stdout."
     return [
-        Command(
-            "run",
-            f"{__package__}._capture.run:main",
-            "Run a command; shrink its output.",
-            light=True,
-        ),
-        Command(
-            "compress",
-            f"{__package__}._capture.compress:main",
-            "Shrink stdin to stdout.",
-            light=True,
-        ),
+        Command("run", run, about_run, light=True, group="Everyday work"),
+        Command("compress", compress, about_compress, light=True, group="For clients and scripts"),
     ]
+
+
+@hookimpl
+def guidance_sections() -> list[Section]:
+    rule = (
+        "Run builds, tests and installs as `agent-guidance run -- COMMAND`: the same exit status, "
+        "with much less output."
+    )
+    return [Section("client-rules", "run", lambda *_: rule, order=40)]

@@ -29,7 +29,7 @@ def main(argv: list[str]) -> int:
     else:
         from .posix import run, run_unfiltered
     if not optimizing():
-        ask_daemon("count_output", {"command": command}, _COUNTING_SECONDS)
+        ask_daemon("compress_output", {"command": command}, _COUNTING_SECONDS)
     return run(words, command) if optimizing() and not _saving_to_file() else run_unfiltered(words)
 
 

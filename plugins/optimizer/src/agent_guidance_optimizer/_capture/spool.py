@@ -104,7 +104,7 @@ class Spool:
             self._print(b"" if self._at_line_start else b"\n")
             self._print(f"… FAILED, exit {exit_code}\n".encode())
         if not asks_daemon:
-            ask_daemon("count_output", self._about(exit_code), _PATIENCE_SECONDS)
+            ask_daemon("compress_output", self._about(exit_code), _PATIENCE_SECONDS)
 
     def _print_part(self, exit_code: int | None, *, last: bool) -> bool:
         """Print what waits: shrunk if it is long and all goes well. Tell whether it was shrunk."""

@@ -28,7 +28,7 @@ _PLACE = re.compile(r"\w\.\w{1,5}(?:[:(]|\", line )\d")
 _ERRORS_CUT = re.compile(r"… [\d,]+ lines, ([\d,]{1,15}) with errors|  same error at (\d+) more")
 
 
-class _Choice:
+class _Selection:
     """The lines chosen so far, and what they cost with the markers between them."""
 
     def __init__(self, lines: list[str], most_bytes: int, most_lines: int) -> None:
@@ -76,7 +76,7 @@ def select(
         quoted: The lines are someone's text, in which the word "error" reports nothing.
     """
     count = len(lines)
-    choice = _Choice(lines, most_bytes, most_lines)
+    choice = _Selection(lines, most_bytes, most_lines)
     raw = [line.encode() for line in lines]
     errors = [] if quoted else [n for n in lines_with(raw, ERROR_STEMS) if is_error(lines[n])]
     wanted = [n for n, line in enumerate(lines) if keep.match(line)]
@@ -124,16 +124,19 @@ def _variants(errors: list[int], keys: list[bytes], raw: list[bytes]) -> Iterabl
 
 def _unusual_rows(raw: list[bytes]) -> Iterable[int]:
     """In a table, give the rows with a rare value in a column that has few, rarest first."""
-    rows = list(map(bytes.split, raw))
-    [(width, count)] = Counter(map(len, rows)).most_common(1)
-    numbers = [n for n, row in enumerate(rows) if len(row) == width]
-    rare = []
-    if count > 0.8 * len(rows):
-        for column in zip(*(rows[n] for n in numbers), strict=True):
-            # One more, for the column's heading.
-            if 1 < len(times := Counter(column)) <= FEW_VALUES + 1:
-                rare += zip(map(times.__getitem__, column), numbers, strict=True)
-    yield from (n for times_seen, n in sorted(rare) if times_seen * 10 <= count)
+    widths = list(map(len, map(bytes.split, raw)))
+    [(width, count)] = Counter(widths).most_common(1)
+    if count <= 0.8 * len(raw):
+        return
+    numbers = [n for n, each in enumerate(widths) if each == width]
+    cells, found = b" ".join(map(raw.__getitem__, numbers)).split(), []
+    for column in (cells[n::width] for n in range(width)):
+        most = FEW_VALUES + 1  # One more, for the column's heading.
+        if len(set(column[:100])) > most or not 1 < len(times := Counter(column)) <= most:
+            continue
+        if rare := {value for value in times if times[value] * 10 <= count}:
+            found += [(times[v], n) for v, n in zip(column, numbers, strict=True) if v in rare]
+    yield from (n for _, n in sorted(found))
 
 
 def _from_both_ends(numbers: list[int] | range) -> Iterable[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import subprocess
@@ -18,6 +19,7 @@ _NOT_TEXT = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _SAMPLE_BYTES = 8_192
 # Enough to fill any reply, for output of which only the start is shown.
 _START_BYTES = 200_000
+_CANCEL_CHECK_SECONDS = 0.5
 
 
 def shrink(
@@ -45,7 +47,7 @@ def shrink(
     elif size > HUGE_BYTES or start.count(b"\n") > HUGE_LINES:
         if output.off:
             return None
-        text, output.sifted = _sift(output, start, size), True
+        text, output.sifted = _sift(output, start, size, services), True
     output.changed = output.sifted
     reply = Reply(text, kind="output", facts={"command": command, "exit_code": exit_code})
     current = services.get(CurrentOutput)
@@ -65,7 +67,7 @@ def _is_binary(sample: bytes) -> bool:
     return controls > 0.3 * len(text) or (controls > 0.02 * len(text) and "\ufffd" in text[:-1])
 
 
-def _sift(output: Output, start: bytes, size: int) -> str:
+def _sift(output: Output, start: bytes, size: int, services: Services) -> str:
     """Reduce a huge original to a text that the stages can take."""
     pager = output.pager
     is_json = start.lstrip()[:1] in (b"[", b"{")
@@ -76,13 +78,29 @@ def _sift(output: Output, start: bytes, size: int) -> str:
     # In a process of its own, or it would hold the interpreter against other clients' calls.
     argv = [sys.executable, "-P", "-m", f"{__package__}.sieve", str(output.most_bytes)]
     if isinstance(output.original, Path):
-        done = subprocess.run([*argv, output.original], capture_output=True, check=True)
+        answer = _run_until_cancelled([*argv, str(output.original)], services)
     else:
-        done = subprocess.run(argv, input=output.original, capture_output=True, check=True)
+        answer = subprocess.check_output(argv, input=output.original)
     lines = []
-    for piece in json.loads(done.stdout):
+    for piece in json.loads(answer):
         if isinstance(piece, str):
             lines.append(piece)
         else:
             lines.append(pager.marker(piece[0], pager.span(output.handle, *piece[1:])))
     return "\n".join(lines) + "\n"
+
+
+def _run_until_cancelled(argv: list[str], services: Services) -> bytes:
+    """Give what a program prints. It is ended if the call is cancelled."""
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        answer = None
+        try:
+            while answer is None:
+                services.check_cancelled()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    answer = process.communicate(timeout=_CANCEL_CHECK_SECONDS)[0]
+        finally:
+            process.kill()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, argv)
+    return answer

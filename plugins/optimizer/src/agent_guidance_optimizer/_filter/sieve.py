@@ -27,7 +27,8 @@ _LINE_CHARACTERS = 1_000
 _ORDINARY_BYTES = 150_000
 _ALL_BYTES = 400_000
 _TRACE_LINES = 30
-_BATCH_BYTES = 4_000_000
+_BATCH_LINES = 200
+_WAITING_BYTES = 8_000_000
 
 
 class _Sieve:
@@ -64,13 +65,13 @@ class _Sieve:
                     self._cut_end = end
                     self._cut_lines += 1
                     self._cut_errors += keys[n] in error_shapes
-        if end - self._summed_to > _BATCH_BYTES:
-            self._sum_up()
-            self._summed_to = end
+        overdue = end - self._summed_to > _WAITING_BYTES
+        self._sum_up(1 if overdue else _BATCH_LINES)
+        self._summed_to = end if overdue else self._summed_to
 
     def pieces(self) -> list[Piece]:
         """Give what was kept, each first line with what is known of those like it."""
-        self._sum_up()
+        self._sum_up(1)
         pieces: list[Piece] = []
         for line, key in self._kept:
             if key is None:
@@ -106,9 +107,9 @@ class _Sieve:
         self._waiting.setdefault(key, [])
         self._kept_bytes += max(len(text), len(key) // 4) + 20
 
-    def _sum_up(self) -> None:
+    def _sum_up(self, fewest: int) -> None:
         for key, batch in self._waiting.items():
-            if batch:
+            if len(batch) >= fewest:
                 if key not in self._similar:
                     self._similar[key] = SimilarEntries(batch[0])
                 self._similar[key].add(batch)
@@ -150,7 +151,9 @@ def _blocks(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int, int]]:
             if last:
                 skipped = f" …[a line of {end - start:,} bytes]… ".encode()
                 block = block[:400] + skipped + last.removesuffix(b"\n")
-        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), start, end
+        if b"\r" in block:
+            block = block.removesuffix(b"\r").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield block, start, end
         start = end
 
 

@@ -40,6 +40,7 @@ _STAND_IN = "0" * 12
 # Bytes saved at which a rewrite pays for the tokens of its handle.
 _WORTHWHILE = 40
 _FEWEST_TO_FOLD = 40
+_PASSING = "lines of passing tests"
 
 
 def apply_stage(name: str, reply: Reply, services: Services) -> str:
@@ -130,24 +131,23 @@ def _line_filter(lines: list[str], output: Output) -> list[str]:
         if len(line) > RULE_CHARACTERS or keep.match(line):
             kept.append(line)
         elif passed.match(bare := without_count(line)):
-            dropped["lines of passing tests"] += weight(line)
+            dropped[_PASSING] += weight(line)
         elif noise.match(bare) and not _needed(line, following):
             dropped["routine lines"] += weight(line)
         elif line.strip() or kept[-1].strip():
             kept.append(line)
         went = len(kept) == count
-    # Where a script or a `grep` prints nothing but such lines, they are what was asked for.
-    if not any(kept) and _fits(lines, output) and not _is_plain_call(output):
+    if not any(kept) and _fits(lines, output) and _asked_for(dropped, output):
         return lines
     output.left_out.update(dropped)
     return kept[1:]
 
 
-def _is_plain_call(output: Output) -> bool:
-    """Whether the command is a tool that a rule names, with no pipe after it."""
+def _asked_for(dropped: Counter[str], output: Output) -> bool:
+    """Whether output that is all routine was the point, as after `| grep` or from a script."""
     found = programs(output.command)
     named = any(names(rule, program) for rule in output.rules for program in found)
-    return named and "|" not in output.command
+    return any(" | " in program for program in found) or not (named or dropped[_PASSING])
 
 
 def _needed(noise: str, following: str) -> bool:

@@ -24,10 +24,10 @@ _MAY_OPEN = re.compile(rf"{_ONE_LINE.pattern}| *+--> | ++\d+:\d+ ")
 _GUTTER = re.compile(r"[ \d]*+\|")
 _BESIDE_GUTTER = re.compile(r"\d*+ *+[-+](?: |$)|\.\.\.$| += (?:note|help)|help: |note: ")
 _LABEL = re.compile(r" ++\|[ |]*+[-^~_]*+ *+(.*)")
-_CONTEXT = re.compile(r"\S+: (?:In (?:\w+ )?(?:function|constructor)|At top level)")
+_CONTEXT = re.compile(r"^\S+: (?:In (?:\w+ )?(?:function|constructor)|At top level)")
 _PYTHON_WARNING = re.compile(r"\w{0,60}Warning: ")
 # pytest names the tests that raised a warning above it.
-_WARNED_TEST = re.compile(r"[^\s:]++(?:::\S|: \d++ warnings?$|:\d++$)")
+_WARNED_TEST = re.compile(r"^[^\s:]++(?:::\S|: \d++ warnings?$|:\d++$)")
 _QUOTED = re.compile(r"[`'‘\"][^`'‘’\"]{1,80}[`'’\"]")
 _CODE = re.compile(r"[A-Z]{1,5}\d{2,4}\b")
 _ERRORS_SHOWN = 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from .._lines import shapes, with_count
 from .similar import SimilarEntries, outliers
@@ -24,7 +24,9 @@ def fold(lines: list[str], room: int) -> list[str]:
     neither may be a table: it folds only if it is mostly repeats, and its first `room` bytes stay.
     """
     block = "\n".join(lines).encode()
-    raw, keys = block.split(b"\n"), shapes(block)
+    keys = shapes(block)
+    if max(Counter(keys).values()) < _FEWEST:
+        return lines
     starts = [n for n, stamp in enumerate(map(_STAMP.match, lines)) if stamp]
     spared = 0
     if len(starts) < max(_FEWEST, len(lines) / 5):
@@ -34,10 +36,11 @@ def fold(lines: list[str], room: int) -> list[str]:
         if len(starts) < len(lines) / 5:  # The rows themselves are indented, as psql's are.
             starts = list(range(len(lines)))
         spared = block.count(b"\n", 0, room) if len(set(lines)) > len(lines) / 2 else 0
+    raw = block.split(b"\n")
     ends = dict(itertools.pairwise([*starts, len(lines)]))
     groups = defaultdict(list)
     for start, end in ends.items():
-        groups[b"\n".join(keys[start:end])].append(start)
+        groups[keys[start] if end == start + 1 else b"\n".join(keys[start:end])].append(start)
     folded: list[str | None] = list(lines)
     for group in groups.values():
         if len(group) < _FEWEST:

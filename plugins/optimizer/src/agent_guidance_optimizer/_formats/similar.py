@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -30,15 +31,16 @@ class SimilarEntries:
     def __init__(self, first: bytes) -> None:
         self.count = 0
         self._first = first
-        self._fields = first.translate(_SEPARATORS).split(b" ")
-        self._starts = [0]
-        for field in self._fields:
-            self._starts.append(self._starts[-1] + len(field) + 1)
+        # Splitting is most of the work, so marks that occur only in times do not split.
+        self._separators = bytearray(_SEPARATORS)
+        for mark in set(b"-/:") - set(_TIME.sub(b"", first)):
+            self._separators[mark] = mark
+        self._fields = first.translate(self._separators).split(b" ")
+        self._starts = [0, *itertools.accumulate(len(field) + 1 for field in self._fields)]
         in_times = {at for time in _TIME.finditer(first) for at in range(*time.span())}
-        self._times = {n for n in range(len(self._fields)) if self._starts[n] in in_times}
         # The columns that have had few values so far, and the first entry with each value.
         self._values: dict[int, Counter[bytes]] = {
-            n: Counter() for n in range(len(self._fields)) if n not in self._times
+            n: Counter() for n, start in enumerate(self._starts[:-1]) if start not in in_times
         }
         self._firsts: dict[tuple[int, bytes], tuple[int, bytes]] = {}
         self._alarms: dict[bytes, tuple[int, bytes]] = {}
@@ -50,7 +52,7 @@ class SimilarEntries:
 
     def add(self, entries: Sequence[bytes]) -> list[list[bytes]]:
         """Count more entries. Give the columns that turned out to have many values."""
-        fields = b" ".join(entries).translate(_SEPARATORS).split(b" ")
+        fields = b" ".join(entries).translate(self._separators).split(b" ")
         varied = []
         for n, values in list(self._values.items()):
             column = fields[n :: len(self._fields)]
