@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import json
 import os
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,6 +28,20 @@ def slow(mark: str) -> str:
         file.write("x")
     time.sleep(60)
 
+def spin(services: Services, mark: str) -> str:
+    """Work until cancelled."""
+    pathlib.Path(mark).touch()
+    try:
+        while True:
+            services.check_cancelled()
+            time.sleep(0.01)
+    finally:
+        os.unlink(mark)
+
+def cat(services: Services, path: str) -> str:
+    """Read a file."""
+    return services.get(Project).resolve(path).read_text()
+
 def odd() -> str:
     """Name an undecodable file."""
     return os.fsdecode(b"caf\\xe9")
@@ -45,7 +60,8 @@ def page(name: str) -> str:
 
 @hookimpl
 def guidance_tools():
-    return [Tool(probe, read_only=True), Tool(slow), Tool(odd), Tool(long), Tool(confirm)]
+    others = map(Tool, (slow, spin, odd, long, confirm))
+    return [Tool(probe, read_only=True), Tool(cat, lean_if=lambda services: True), *others]
 
 @hookimpl
 def guidance_resources():
@@ -237,3 +253,70 @@ def test_the_command_line(probing, tmp_path):
     pid = cli.daemon_pid()
     assert cli("daemon", "stop").stdout == f"stopped pid {pid}\n"
     eventually(lambda: gone(pid))
+
+
+def start_call(client, tool, **arguments):
+    params = {"name": tool, "arguments": arguments}
+    client.send({"id": "started", "method": "tools/call", "params": params})
+
+
+@pytest.mark.parametrize("how", ["cancel", "hang up", "kill the command"])
+def test_work_stops_when_nobody_waits_for_it(probing, tmp_path, how):
+    cli, mark = probing(), tmp_path / "mark"
+    client = cli.mcp()
+    if how == "kill the command":
+        argv = [*PROGRAM, "call", "spin", f"mark={mark}"]
+        process = subprocess.Popen(argv, env=cli.env, cwd=cli.cwd)
+    else:
+        start_call(client, "spin", mark=str(mark))
+        process = client.process
+    eventually(mark.exists)
+    if how == "cancel":
+        client.send({"method": "notifications/cancelled", "params": {"requestId": "started"}})
+    else:
+        process.kill()
+        process.wait()
+    eventually(lambda: not mark.exists())
+    if how != "hang up":
+        assert client.call("health_check").startswith("ok")
+
+
+def answer_roots(client, request, *folders):
+    assert request["method"] == "roots/list"
+    roots = [{"uri": folder.as_uri()} for folder in folders]
+    client.send({"id": request["id"], "result": {"roots": roots}})
+
+
+def test_a_late_answer_about_roots_counts_for_later_calls(probing, guidance_env, project):
+    client = probing(cwd=Path(guidance_env["HOME"])).mcp(capabilities={"roots": {}})
+    start_call(client, "probe")
+    request = client.receive()
+    assert client.receive()["result"]["content"][0]["text"].split()[1] == "None"
+    answer_roots(client, request, project)
+    eventually(lambda: client.call("probe").split()[1] == str(project))
+
+
+@pytest.mark.parametrize(
+    ("modes", "asked"), [({}, True), ({"form": {}}, True), ({"url": {}}, False)]
+)
+def test_a_form_goes_only_to_a_client_that_takes_forms(probing, modes, asked):
+    client = probing().mcp(capabilities={"elicitation": modes})
+    start_call(client, "confirm")
+    assert (client.receive().get("method") == "elicitation/create") == asked
+    client.send({"method": "notifications/cancelled", "params": {"requestId": "started"}})
+
+
+def test_the_lean_profile_hides_tools_or_marks_those_to_load(probing):
+    cli = probing()
+
+    def listed(*flags, **who):
+        tools = cli.mcp(*flags, **who).request("tools/list")["tools"]
+        return {tool["name"]: tool.get("_meta") for tool in tools}
+
+    lean, full = listed("--profile", "lean"), listed()
+    assert set(lean) == {"more", "diagnose", "cat"} < set(full)
+    marked = {name: {"anthropic/alwaysLoad": True} for name in lean}
+    assert listed("--profile=lean", client="claude-code") == full | marked
+    assert listed(client="claude-code") == full
+    assert cli.mcp("--profile=lean", client="claude-code").call("odd").startswith("caf")
+    assert cli.mcp("--profile=lean").call("odd").startswith("UNKNOWN_TOOL")

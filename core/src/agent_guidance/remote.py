@@ -87,9 +87,9 @@ class Remote:
             "internal": internal,
         }
         if self._link is None:
-            from ._transport.answers import answer
+            from ._transport.answers import answer, caller_of
 
-            return Answer(answer(self._app, self._hello, request))
+            return Answer(answer(self._app, caller_of(self._hello), request))
         try:
             self._link.send(request)
             return Answer(self._link.receive())

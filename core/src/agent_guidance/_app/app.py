@@ -21,7 +21,7 @@ from .._call.values import Call, Caller, Deny, Reply, Result, Verdict
 from .._convert import to_json
 from .._errors import GuidanceError, describe
 from .._plugins.contributions import Filter, Gate, Listener, Prompt, Resource, Section
-from .._plugins.missing import Origins
+from .._plugins.missing import Contributed, Origins, how_to_get
 from .._plugins.registry import Candidate, PluginInfo, Registry, installed_plugins
 from .._project.disk import Folders
 from .._project.project import Project, find_project
@@ -113,7 +113,7 @@ class App:
         chosen = self.config.load(ToolSettings, caller.env)
         names = offered.keys() - chosen.disable
         if chosen.profile == "lean":
-            names &= self.lean_tools(Services(self, caller, _own_project(caller)))
+            names &= self.lean_tools(Services(self, caller, own_project(caller)))
         return {name: tool for name, tool in offered.items() if name in names}
 
     def lean_tools(self, services: Services) -> set[str]:
@@ -174,7 +174,7 @@ class App:
             failure = _as_failure(error, tool)
             if call.project is None:
                 # So that listeners can count a wrong tool or folder against some project.
-                services.project = services.project or _own_project(services.caller)
+                services.project = services.project or own_project(services.caller)
                 call = attrs.evolve(call, project=services.project)
             data = {"error": failure.code, "message": failure.message}
             result = Result(clean(str(failure))[:2000], failure.code, self._notes(services), data)
@@ -261,6 +261,13 @@ class App:
                 return clean(signature.run(signature.validate(arguments), self.services(caller)))
         raise GuidanceError("NOT_FOUND", f"No prompt is called {name[:80]!r}.")
 
+    def how_to_get(self, kind: Contributed, name: str) -> str:
+        """Say how to install or enable the plugin with a missing command, tool or store.
+
+        Gives "" if none of the project's own plugins has one of that name.
+        """
+        return how_to_get(kind, name, self.registry.plugins)
+
     def problems(self, services: Services) -> list[str]:
         """Name what is wrong with the plugins and with this caller's settings."""
         installed = {plugin.name for plugin in self.registry.plugins}
@@ -270,7 +277,13 @@ class App:
             services.project,
             lambda table: None if table in installed else Origins(self.folders).advice(table),
         )
-        return [clean(problem) for problem in (*self.registry.problems, *found)]
+        unexpanded = [
+            f"{name} is {value!r}: the client did not fill in the variable, so it is passed over. "
+            "Put the folder itself in the client's settings."
+            for name in ("AGENT_PROJECT_ROOT", "AGENT_PROJECT_ALLOWED_ROOTS")
+            if "${" in (value := services.caller.env.get(name, ""))
+        ]
+        return [clean(problem) for problem in (*self.registry.problems, *found, *unexpanded)]
 
     def _find_tool(self, name: str, caller: Caller, internal: bool) -> ServedTool:
         served = self.registry.tools.get(name)
@@ -284,6 +297,8 @@ class App:
             ):
                 return served
             hint = "It is hidden by `disable` or `profile` in the [tools] settings."
+        elif advice := self.how_to_get("tools", name):
+            hint = advice
         elif meant := near_miss(name, self.tools(caller)):
             hint = f"Did you mean '{meant}'?"
         else:
@@ -359,7 +374,8 @@ def _given(plugin: object, name: str = "") -> Candidate:
     return PluginInfo(name.removesuffix(".plugin").removeprefix("agent_guidance_")), lambda: plugin
 
 
-def _own_project(caller: Caller) -> Project | None:
+def own_project(caller: Caller) -> Project | None:
+    """Give the project that a caller is in, or None if it has none that can be used."""
     try:
         return find_project(caller)
     except (GuidanceError, OSError):

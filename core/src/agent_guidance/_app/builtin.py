@@ -130,15 +130,36 @@ def guidance_stores() -> list[StoreBackend]:
 
 @hookimpl
 def guidance_commands() -> list[Command]:
+    def command(name: str, target: str, about: str, group: str, **options: Any) -> Command:
+        return Command(name, f"{here}.{target}", about, group=group, **options)
+
     here = "agent_guidance._cli"
+    set_up, server, scripts = "Set up", "Run the server", "For clients and scripts"
     return [
-        Command("serve", f"{here}.serve:main", "Serve MCP, on stdio or over HTTP.", light=True),
-        Command("call", f"{here}.call:main", "Call a tool: call TOOL key=value…", light=True),
-        Command("more", f"{here}.call:more", "Print what a reply left out.", light=True),
-        Command("index", f"{here}.index:index", "Wait for the model and every index.", light=True),
-        Command("doctor", f"{here}.doctor:doctor", "Check the installation."),
-        Command("daemon", f"{here}.daemon:daemon", "Run, stop or look at the daemon.", light=True),
-        Command("store", f"{here}.store:store", "Copy records from one back end to another."),
-        Command("tokens", f"{here}.http:tokens", "Manage the tokens of HTTP clients."),
-        Command("plugins", f"{here}.plugins:plugins", "List, enable, disable or start a plugin."),
+        command("index", "index:index", "Wait until every index is ready.", set_up, light=True),
+        command("doctor", "doctor:doctor", "Check the installation.", set_up),
+        command("plugins", "plugins:plugins", "List, enable, disable or start a plugin.", set_up),
+        command(
+            "completion", "completion:completion", "Print shell completion.", set_up, light=True
+        ),
+        command(
+            "serve",
+            "serve:main",
+            "Serve MCP, on stdio or over HTTP.",
+            server,
+            light=True,
+            completion=f"{here}.http:serve",
+        ),
+        command("daemon", "daemon:daemon", "Run, stop or look at the daemon.", server, light=True),
+        command("store", "store:store", "Copy records from one back end to another.", server),
+        command("tokens", "http:tokens", "Manage the tokens of HTTP clients.", server),
+        command(
+            "call",
+            "call:main",
+            "Call a tool: call TOOL key=value…",
+            scripts,
+            light=True,
+            completion=f"{here}.call:complete",
+        ),
+        command("more", "call:more", "Print what a reply left out.", scripts, light=True),
     ]

@@ -41,6 +41,23 @@ def more(argv: list[str]) -> int:
     return main(["more", f"handle={argv[0]}"])
 
 
+def complete(words: list[str]) -> list[str]:
+    """Offer the tools, and then the arguments of the chosen one, for shell completion."""
+    from .._app.app import App
+
+    with App() as app:
+        tools = app.tools()
+    name = next((word for word in words if word in tools), None)
+    if name is None:
+        return list(tools)
+    given = {word.partition("=")[0] for word in words}
+    offered = ["--json"]
+    for key, about in tools[name].schema["properties"].items():
+        if key not in given:
+            offered += [f"{key}={choice}" for choice in about.get("enum", [""])]
+    return offered
+
+
 def _help(name: str | None) -> None:
     from .._app.app import App
 

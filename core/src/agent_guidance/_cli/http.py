@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from .._app.app import App
 from .._errors import GuidanceError
 from .._project.project import Project
 from .._transport.tokens import Tokens
-from .serve import main
+from .serve import PROFILE_VARIABLE, main
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -19,6 +20,11 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 @click.command()
 @click.option(
     "--transport", type=click.Choice(["stdio", "http"]), default="stdio", show_default=True
+)
+@click.option(
+    "--profile",
+    type=click.Choice(["lean", "full"]),
+    help="`lean` lists only the tools that matter most. By default as in the settings.",
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
@@ -31,9 +37,16 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 )
 @click.option("--allow-host", "hosts", multiple=True, help="A name by which clients address it.")
 def serve(
-    transport: str, host: str, port: int, folders: tuple[Path, ...], hosts: tuple[str, ...]
+    transport: str,
+    profile: str | None,
+    host: str,
+    port: int,
+    folders: tuple[Path, ...],
+    hosts: tuple[str, ...],
 ) -> None:
-    """Serve MCP on stdin and stdout, or over HTTP, which the other options are for."""
+    """Serve MCP on stdin and stdout, or over HTTP, which the options from --host on are for."""
+    if profile:
+        os.environ[PROFILE_VARIABLE] = profile
     if transport == "stdio":
         if folders or hosts:
             raise click.UsageError("--project and --allow-host need --transport http.")
@@ -55,7 +68,9 @@ def serve(
         click.echo(
             f"Serving {', '.join(map(str, projects))} at http://{name}:{listening.getsockname()[1]}/mcp"
         )
-        serve_http(app, listening, projects, [*hosts, *[name] * (host not in ("0.0.0.0", "::"))])
+        if host not in ("0.0.0.0", "::"):
+            hosts += (name,)
+        serve_http(app, listening, projects, hosts)
 
 
 @click.group()

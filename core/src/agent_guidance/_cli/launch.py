@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
-import marshal
 import os
 import sys
 
-from .. import _address as address
 from .._errors import GuidanceError
+from .light import COMPLETION_VARIABLE, light_commands, run_light
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # Flags that any command takes. Each becomes a variable, which is how it reaches the daemon.
 _VALUE_FLAGS = {"--project-path": "AGENT_PROJECT_ROOT", "--client-name": "AGENT_CLIENT_NAME"}
 _SWITCHES = {"--no-optimize": ("AGENT_GUIDANCE_FILTERS_ENABLED", "false")}
 _SPELLINGS = {"--embed-daemon": ["daemon", "run"]}
 _SERVE = "agent_guidance._cli.serve:main"
+# Windows reports a closed pipe as an invalid argument.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -23,12 +29,17 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+            _outlive_reader(stream)
     try:
+        if instruction := os.environ.get(COMPLETION_VARIABLE):
+            from .group import complete
+
+            return complete(instruction)
         words = _take_flags(sys.argv[1:] if argv is None else argv)
         words = words or (["--help"] if os.isatty(0) else ["serve"])
         if words[0].startswith("--") and words[0] not in ("--help", "--version"):
             words[:1] = _SPELLINGS.get(words[0], [words[0][2:]])
-        target = _SERVE if words[0] == "serve" else _light_commands().get(words[0])
+        target = _SERVE if words[0] == "serve" else light_commands().get(words[0])
         if target:
             return run_light(target, words)
         # Loading makes no garbage, and looking for some, then and at exit, takes a tenth longer.
@@ -46,39 +57,26 @@ def main(argv: list[str] | None = None) -> int:
         return 141
 
 
-def run_light(target: str, words: list[str]) -> int:
-    """Import `module:name` and run it. The first word is the command's name."""
-    module, _, name = target.partition(":")
-    command = getattr(__import__(module, fromlist=[name]), name)
-    if hasattr(command, "main"):  # A click command, which ends by exiting.
-        command.main(words[1:], f"agent-guidance {words[0]}")
-    status: int = command(words[1:])
-    sys.stdout.flush()
-    return status
+def _outlive_reader(stream: io.TextIOWrapper) -> None:
+    """Drop text that nobody reads any more, so that `uninstall | head` still does all its work.
 
+    Bytes written to `stream.buffer` raise as usual. That is how a command which only passes data
+    on, perhaps without end, learns to stop.
+    """
 
-def remember_light_commands(targets: dict[str, str], settings_file: str) -> None:
-    """Save finding them again, which takes 200 ms, until the installation or settings change."""
-    try:
-        path = f"{address.base()}.commands"
-        with open(draft := f"{path}.{os.getpid()}", "wb") as file:
-            marshal.dump((settings_file, _stamp(settings_file), targets), file)
-        os.replace(draft, path)
-    except (OSError, GuidanceError):
-        pass
+    def forgiving(method: Callable[..., object]) -> Callable[..., object]:
+        def attempt(*arguments: object) -> object:
+            try:
+                return method(*arguments)
+            except OSError as error:
+                if error.errno not in _CLOSED_PIPE:
+                    raise
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+                return method(*arguments)
 
+        return attempt
 
-def _light_commands() -> dict[str, str]:
-    try:
-        with open(f"{address.base()}.commands", "rb") as file:
-            settings_file, stamp, targets = marshal.load(file)
-    except (OSError, EOFError, ValueError, GuidanceError):
-        return {}
-    return dict(targets) if stamp == _stamp(settings_file) else {}
-
-
-def _stamp(settings_file: str) -> list[int]:
-    return [address.modified(settings_file), *address.installation_stamp()]
+    vars(stream).update(write=forgiving(stream.write), flush=forgiving(stream.flush))
 
 
 def _take_flags(argv: list[str]) -> list[str]:

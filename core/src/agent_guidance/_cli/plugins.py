@@ -10,6 +10,7 @@ import click
 
 from .._app.app import App
 from .._errors import GuidanceError
+from .._plugins.missing import how_to_install
 from .._project.disk import write_atomic
 from .._settings.tables import PluginSettings
 
@@ -17,6 +18,10 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the template; an editable install finds it in the checkout.
 _TEMPLATES = _PACKAGE / "_template", _PACKAGE.parents[2] / "plugin_template"
 _TEMPLATE_NAME = "example"
+
+
+def _plugin_names(context: click.Context, _: object, start: str) -> list[str]:
+    return [each.name for each in context.obj.registry.plugins[1:] if each.name.startswith(start)]
 
 
 @click.group()
@@ -36,7 +41,7 @@ def list_(app: App) -> None:
 
 
 @plugins.command()
-@click.argument("name")
+@click.argument("name", shell_complete=_plugin_names)
 @click.pass_obj
 def enable(app: App, name: str) -> None:
     """Load a plugin from the next client start on."""
@@ -44,7 +49,7 @@ def enable(app: App, name: str) -> None:
 
 
 @plugins.command()
-@click.argument("name")
+@click.argument("name", shell_complete=_plugin_names)
 @click.pass_obj
 def disable(app: App, name: str) -> None:
     """Leave a plugin out from the next client start on."""
@@ -86,10 +91,10 @@ def _switch(app: App, name: str, *, on: bool) -> None:
     installed = [plugin.name for plugin in app.registry.plugins[1:]]
     chosen = app.config.load(PluginSettings, {})
     if name not in installed and name not in chosen.disable:
-        raise GuidanceError(
-            "NOT_FOUND", f"No plugin is called '{name}'. Installed: {', '.join(installed)}."
-        )
-    keys = {"disable": [other for other in chosen.disable if other != name] + [name] * (not on)}
+        hint = (on and how_to_install(name)) or f"Installed: {', '.join(installed)}."
+        raise GuidanceError("NOT_FOUND", f"No installed plugin is called '{name}'. {hint}")
+    others = [other for other in chosen.disable if other != name]
+    keys = {"disable": others if on else [*others, name]}
     if on and chosen.only and name not in chosen.only:
         keys["only"] = [*chosen.only, name]
     app.config.set("plugins", keys)

@@ -107,6 +107,9 @@ class Prompt:
 class Command:
     """A command of the CLI, imported only when it runs.
 
+    If its reader goes away, as in `| head`, text that it prints is dropped and it runs to its end.
+    To stop instead, write bytes to `sys.stdout.buffer`, which raises `BrokenPipeError`.
+
     Attributes:
         target: `module:name` of a click command; or, if `light`, also of `main(argv) -> int`.
         light: Start without loading any plugin, and so with no `App` as click's `obj`. The module,
@@ -114,7 +117,8 @@ class Command:
         group: The heading under which `--help` lists it: "Set up", "Everyday work", "Manage
             knowledge", "Run the server", "For clients and scripts", or one of your own.
         completion: For a `main(argv)`, the `module:name` of a function that gives the words that
-            may follow a list of arguments. A click command is completed without it.
+            may follow a list of arguments, or of a click command with the same arguments. A click
+            command is completed without it.
     """
 
     name: str

@@ -114,10 +114,11 @@ class Stores:
         """Give the shared store; do not close it. Private data never goes to a tracked back end."""
         backends = {each.name: each for each in self._services.app.registry.all(StoreBackend)}
         if backend not in backends:
+            remedy = self._services.app.how_to_get("stores", backend) or "Install it."
             raise GuidanceError(
                 "PLUGIN_MISSING",
                 f"No enabled plugin provides the store '{backend}', chosen for {location.name}. "
-                f"Install it, or choose one of {', '.join(backends)}.",
+                f"{remedy} Or choose one of {', '.join(backends)}.",
             )
         chosen = backends["sqlite" if location.private and backends[backend].tracked else backend]
         return chosen.open(location, self._services)

@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .._app.app import App
+from .._call.values import Caller
 from .answers import answer, caller_of
 from .relay import MAX_LINE_BYTES
 
@@ -58,15 +59,37 @@ class Host:
             if interface == "mcp":
                 serve_lines = await asyncio.to_thread(_load_sdk)
                 await serve_lines(self._app, caller_of(hello), reader, writer)
+            elif interface == "control":
+                await reader.read()  # `daemon stop` waits for the end of the connection.
             elif interface:
-                while line := await reader.readline():
-                    await send(await asyncio.to_thread(answer, self._app, hello, json.loads(line)))
+                await self._answer_requests(caller_of(hello), reader, send)
         except* ConnectionError:
             log.debug("a caller hung up")
         except* Exception:
             log.exception("a connection failed")
         finally:
             writer.close()
+
+    async def _answer_requests(
+        self,
+        caller: Caller,
+        reader: asyncio.StreamReader,
+        send: Callable[[dict[str, Any]], Awaitable[None]],
+    ) -> None:
+        """Serve a command or a hook. If it hangs up, as on Ctrl-C, its call is cancelled."""
+
+        async def next_request() -> bytes:
+            with contextlib.suppress(ConnectionError):
+                if line := await reader.readline():
+                    return line
+            caller.cancelled.set()
+            return b""
+
+        line = await next_request()
+        while line:
+            reading = asyncio.create_task(next_request())
+            await send(await asyncio.to_thread(answer, self._app, caller, json.loads(line)))
+            line = await reading
 
 
 @functools.cache

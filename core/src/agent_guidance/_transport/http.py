@@ -16,13 +16,15 @@ from starlette.middleware.authentication import AuthenticationMiddleware
 
 from .._app.app import App
 from .._call.values import LARGE_REPLY_BYTES, REPLY_BYTES, Caller
+from .client_habits import VARIABLE_PREFIXES
 from .host import tune_process, use_workers
-from .mcp import Adapter, Context
+from .mcp import Adapter
+from .questions import Context
 from .tokens import Tokens
 
 _LOOPBACK = "127.0.0.1", "localhost", "[::1]"
 # These describe the client that started the server, and no remote one.
-_NOT_PASSED_ON = "AGENT_PROJECT_", "AGENT_CLIENT_", "CLAUDE_"
+_NOT_PASSED_ON = "AGENT_PROJECT_", "AGENT_CLIENT_", *VARIABLE_PREFIXES
 
 
 @attrs.frozen

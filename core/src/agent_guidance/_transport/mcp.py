@@ -1,54 +1,35 @@
-"""The app as an MCP server, in both protocol eras."""
+"""The app as an MCP server, for protocol versions before and after 2026-07-28."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import functools
-import hashlib
-import logging
-import re
+import threading
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
-from urllib.parse import SplitResult, urlsplit
-from urllib.request import url2pathname
 
 import attrs
 import mcp.types as t
 from mcp import MCPError
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from .._app.app import App
+from .._app.app import App, own_project
 from .._app.builtin import gather
 from .._call.services import Services
 from .._call.values import Caller
 from .._errors import GuidanceError
 from .._plugins.contributions import Prompt, Resource
-from .._project.project import find_project
+from .._settings.declare import variable
+from .._settings.tables import ToolSettings
 from .._tools.served import ServedTool
 from .._tools.signature import Signature
+from .client_habits import Habits, folders_in_request, habits_of, session_in_request
+from .questions import Context, InputNeeded, Roots, ask_person, has_roots, is_modern
 
 T = TypeVar("T")
-Context = ServerRequestContext[Any, Any]
-log = logging.getLogger(__name__)
-
-_MODERN = "2026-07-28"
-_CLIENT_NAMES = {"codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
-_CLIENT_NAMES |= {"cursor-vscode": "cursor"}
-_TAKE_LARGE_REPLIES = {"claude-code", "gemini", "opencode"}
-_ROOTS_SECONDS = 2
-_YES_OR_NO = {"type": "object", "properties": {"yes": {"type": "boolean"}}, "required": ["yes"]}
-
-
-class _InputNeeded(BaseException):
-    """Unwinds a tool, past every guard, to ask a modern client; which then calls again."""
-
-    def __init__(self, key: str, request: t.InputRequest) -> None:
-        self.result = t.InputRequiredResult(input_requests={key: request})
 
 
 class Adapter:
@@ -63,7 +44,7 @@ class Adapter:
     def __init__(self, app: App, identify: Callable[[Context], Caller], instructed: Caller) -> None:
         self._app = app
         self._identify = identify
-        self._roots: dict[str, tuple[Path, ...]] = {}
+        self._roots = Roots()  # Only a local client is asked, and it has this server to itself.
         parts, _ = gather("instructions", Services(app, instructed, None))
         self.server: Server[Any] = Server(
             "agent-guidance",
@@ -78,32 +59,51 @@ class Adapter:
             on_get_prompt=self._get_prompt,
         )
         self.server.add_notification_handler(
-            "notifications/roots/list_changed", t.NotificationParams, self._forget_roots
+            "notifications/roots/list_changed", t.NotificationParams, self._roots_changed
         )
 
     async def _list_tools(self, ctx: Context, _: object) -> t.ListToolsResult:
-        tools = self._app.tools(self._identify(ctx)).values()
-        return t.ListToolsResult(tools=[_describe(tool) for tool in tools])
+        if self._app.config.load(ToolSettings, self._identify(ctx).env).profile == "full":
+            tools = self._app.tools(self._identify(ctx)).values()
+            return t.ListToolsResult(tools=[_describe(tool) for tool in tools])
+        return await asyncio.to_thread(self._list_lean, await self._caller(ctx), _habits(ctx))
+
+    def _list_lean(self, caller: Caller, habits: Habits) -> t.ListToolsResult:
+        tools = [_describe(tool) for tool in self._app.tools(caller).values()]
+        if habits.always_load_key:
+            lean = self._app.lean_tools(Services(self._app, caller, own_project(caller)))
+            for tool in tools:
+                if tool.name in lean:
+                    tool.meta = {habits.always_load_key: True}
+        return t.ListToolsResult(tools=tools)
 
     async def _call_tool(
         self, ctx: Context, params: t.CallToolRequestParams
     ) -> t.CallToolResult | t.InputRequiredResult:
         answers = params.input_responses or {}
+        caller = await self._caller(ctx)
+        # Asking a modern client for its roots costs it a second call, so do it only in need.
+        may_ask = is_modern(ctx) and has_roots(ctx) and not caller.confined and not answers
+        ask_for_roots = InputNeeded("roots", t.ListRootsRequest()).result
+        if "roots" in answers and not caller.confined:
+            own = own_project(caller)
+            self._roots.take(answers["roots"], first=(own.root,) if own else ())
+            caller = await self._caller(ctx)
+        elif may_ask and self._roots.folders is None and not own_project(caller):
+            return ask_for_roots
+        ask = functools.partial(ask_person, ctx, answers, asyncio.get_running_loop(), caller)
         try:
-            caller = await self._caller(ctx, answers)
-            ask = functools.partial(_ask, ctx, answers, asyncio.get_running_loop())
-            caller = attrs.evolve(caller, ask=ask)
-            result = await asyncio.to_thread(
-                self._app.call, params.name, params.arguments, caller=caller
-            )
-        except _InputNeeded as needed:
+            call = functools.partial(self._app.call, params.name, params.arguments)
+            result = await _work(lambda caller: call(caller=caller), attrs.evolve(caller, ask=ask))
+        except InputNeeded as needed:
             return needed.result
+        if result.error == "OUTSIDE_PROJECT" and may_ask:
+            return ask_for_roots  # The person may have opened that folder too.
         if result.error == "UNKNOWN_TOOL":
             raise MCPError(t.INVALID_PARAMS, "\n".join([result.text, *result.notes]))
-        texts = [result.text, "\n".join(f"note: {note}" for note in result.notes)]
-        content: list[t.ContentBlock] = [
-            t.TextContent(text=text) for text in texts[: 1 + bool(texts[1])]
-        ]
+        content: list[t.ContentBlock] = [t.TextContent(text=result.text)]
+        if result.notes:
+            content.append(t.TextContent(text="\n".join(f"note: {n}" for n in result.notes)))
         return t.CallToolResult(content=content, is_error=not result.ok)
 
     async def _list_resources(self, _ctx: Context, _: object) -> t.ListResourcesResult:
@@ -118,7 +118,8 @@ class Adapter:
     async def _read_resource(
         self, ctx: Context, params: t.ReadResourceRequestParams
     ) -> t.ReadResourceResult:
-        text, mime_type = await _work(self._app.read_resource, params.uri, await self._caller(ctx))
+        read = functools.partial(self._app.read_resource, params.uri)
+        text, mime_type = await _work(read, await self._caller(ctx))
         contents = t.TextResourceContents(uri=params.uri, text=text, mime_type=mime_type)
         return t.ReadResourceResult(contents=[contents])
 
@@ -139,99 +140,53 @@ class Adapter:
     async def _get_prompt(
         self, ctx: Context, params: t.GetPromptRequestParams
     ) -> t.GetPromptResult:
-        text = await _work(
-            self._app.prompt, params.name, params.arguments or {}, await self._caller(ctx)
-        )
+        write = functools.partial(self._app.prompt, params.name, params.arguments or {})
+        text = await _work(write, await self._caller(ctx))
         return t.GetPromptResult(
             messages=[t.PromptMessage(role="user", content=t.TextContent(text=text))]
         )
 
-    async def _forget_roots(self, ctx: Context, _: object) -> None:
-        self._roots.pop(self._identify(ctx).id, None)
+    async def _roots_changed(self, _ctx: Context, _: object) -> None:
+        self._roots.changed()
 
-    async def _caller(self, ctx: Context, answers: t.InputResponses | None = None) -> Caller:
-        """Add to the transport's knowledge what the client says of itself."""
-        caller = self._identify(ctx)
-        told = ctx.session.client_params
-        name = told.client_info.name if told else ""
-        name = _CLIENT_NAMES.get(name, name)
+    async def _caller(self, ctx: Context) -> Caller:
+        """Add what the client says of itself to what the transport knows, for one request."""
+        caller, habits = self._identify(ctx), _habits(ctx)
         meta: dict[str, Any] = dict(ctx.meta or {})
         caller = attrs.evolve(
             caller,
-            client=caller.client or name,
-            session=caller.session or str(meta.get("sessionId", "")),
-            large_limit=caller.large_limit if name in _TAKE_LARGE_REPLIES else caller.limit,
+            client=caller.client or habits.name,
+            session=caller.session or session_in_request(meta),
+            large_limit=caller.large_limit if habits.takes_large_replies else caller.limit,
+            cancelled=threading.Event(),
         )
+        if habits.always_load_key:
+            # A tool costs such a client nothing until it is needed, so no profile hides any.
+            caller = attrs.evolve(caller, env={**caller.env, variable("tools", "profile"): "full"})
         if caller.confined:
             # A remote client could name another's session.
             return attrs.evolve(caller, session=f"{caller.owner}.{caller.session or caller.id}")
-        turn = meta.get("x-codex-turn-metadata")
-        if (
-            isinstance(turn, dict)
-            and isinstance(turn.get("workspaces"), dict)
-            and turn["workspaces"]
-        ):
-            return attrs.evolve(caller, roots=tuple(map(Path, turn["workspaces"])))
-        if name == "claude-code" and (folder := caller.env.get("CLAUDE_PROJECT_DIR")):
-            return attrs.evolve(caller, roots=(Path(folder),))
-        return attrs.evolve(caller, roots=await self._client_roots(ctx, caller, answers))
-
-    async def _client_roots(
-        self, ctx: Context, caller: Caller, answers: t.InputResponses | None
-    ) -> tuple[Path, ...]:
-        able = ctx.session.client_capabilities
-        if caller.id in self._roots or not able or able.roots is None:
-            return self._roots.get(caller.id, ())
-        listed: object = None
-        if ctx.protocol_version < _MODERN:
-            with contextlib.suppress(MCPError, TimeoutError, ValueError):
-                async with asyncio.timeout(_ROOTS_SECONDS):
-                    listed = await ctx.session.send_request(t.ListRootsRequest(), t.ListRootsResult)
-        elif answers is None or caller.env.get("AGENT_PROJECT_ROOT") or find_project(caller):
-            return ()  # In this era asking costs the client a second call, so do it only in need.
-        elif not answers:
-            raise _InputNeeded("roots", t.ListRootsRequest())
-        else:
-            listed = answers.get("roots")
-        uris = (
-            [urlsplit(str(root.uri)) for root in listed.roots]
-            if isinstance(listed, t.ListRootsResult)
-            else []
-        )
-        self._roots[caller.id] = tuple(_folder(uri) for uri in uris if uri.scheme == "file")
-        return self._roots[caller.id]
+        if folders := folders_in_request(meta):
+            return attrs.evolve(caller, roots=folders)
+        await self._roots.fetch(ctx)
+        roots = self._roots.folders or ()
+        if named := caller.env.get(habits.project_variable):
+            roots = (Path(named), *roots)
+        return attrs.evolve(caller, roots=tuple(dict.fromkeys(roots)))
 
 
-def _folder(uri: SplitResult) -> Path:
-    """VS Code writes a drive as `c%3A`, which `url2pathname` does not take for one."""
-    host = f"//{uri.netloc}" if uri.netloc not in ("", "localhost") else ""
-    return Path(url2pathname(host + re.sub("(?i)%3a", ":", uri.path)))
+def _habits(ctx: Context) -> Habits:
+    told = ctx.session.client_params
+    return habits_of(told.client_info.name if told else "")
 
 
-def _ask(
-    ctx: Context, answers: t.InputResponses, loop: asyncio.AbstractEventLoop, question: str
-) -> bool | None:
-    able = ctx.session.client_capabilities
-    if not able or able.elicitation is None:
-        return None
-    # Keyed by the question, so that an answer never counts for another one.
-    key = hashlib.sha256(question.encode()).hexdigest()[:16]
-    answer: object = answers.get(key)
-    if ctx.protocol_version < _MODERN:
-        asking = ctx.session.elicit_form(question, _YES_OR_NO, ctx.request_id)
-        with contextlib.suppress(MCPError, TimeoutError):
-            answer = asyncio.run_coroutine_threadsafe(asking, loop).result(600)
-    elif answer is None:
-        form = t.ElicitRequestFormParams(message=question, requested_schema=_YES_OR_NO)
-        raise _InputNeeded(key, t.ElicitRequest(params=form))
-    if not isinstance(answer, t.ElicitResult) or answer.action == "cancel":
-        return None
-    return answer.action == "accept" and (answer.content or {}).get("yes") is True
-
-
-async def _work(function: Callable[..., T], *arguments: object) -> T:
+async def _work(function: Callable[[Caller], T], caller: Caller) -> T:
+    """Run on a worker thread. A thread cannot be stopped, so it is told of a cancellation."""
     try:
-        return await asyncio.to_thread(function, *arguments)
+        return await asyncio.to_thread(function, caller)
+    except asyncio.CancelledError:
+        caller.cancelled.set()
+        raise
     except GuidanceError as error:
         raise MCPError(t.INVALID_PARAMS, str(error)) from error
 

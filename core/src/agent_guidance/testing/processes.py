@@ -17,12 +17,17 @@ PROGRAM = (sys.executable, "-P", "-m", "agent_guidance")
 class McpClient:
     """A plain, blocking client of the 2025-11-25 protocol, with no cost of its own to speak of."""
 
-    def __init__(self, process: subprocess.Popen[bytes], name: str) -> None:
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        name: str,
+        capabilities: Mapping[str, Any] | None = None,
+    ) -> None:
         assert process.stdin and process.stdout
         self.process = process
         self._input, self._output = process.stdin, process.stdout
         self._ids = itertools.count(1)
-        opening = {"protocolVersion": "2025-11-25", "capabilities": {}}
+        opening = {"protocolVersion": "2025-11-25", "capabilities": capabilities or {}}
         self.server = self.request(
             "initialize", opening | {"clientInfo": {"name": name, "version": "1"}}
         )
@@ -83,12 +88,18 @@ class Cli:
             check=False,
         )
 
-    def mcp(self, *flags: str, client: str = "test", cwd: Path | None = None) -> McpClient:
+    def mcp(
+        self,
+        *flags: str,
+        client: str = "test",
+        cwd: Path | None = None,
+        capabilities: Mapping[str, Any] | None = None,
+    ) -> McpClient:
         """Start `agent-guidance serve` and shake hands with it."""
         pipe = subprocess.PIPE
         argv = [*PROGRAM, "serve", *flags]
         process = subprocess.Popen(argv, env=self.env, cwd=cwd or self.cwd, stdin=pipe, stdout=pipe)
-        self._clients.append(McpClient(process, client))
+        self._clients.append(McpClient(process, client, capabilities))
         return self._clients[-1]
 
     def daemon_pid(self) -> int | None:
