@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 import pytest
-from agent_guidance import GuidanceError, Project, Watch, git
+from agent_guidance import GuidanceError, Project, Watch, git, git_command
 from agent_guidance.testing import commit, write_files
 
 
@@ -128,3 +128,38 @@ def test_a_watch_reports_changes_at_once_or_says_that_it_cannot(tmp_path):
     root.mkdir()
     assert watch.drain() is None
     watch.close()
+
+
+def test_an_unexpanded_variable_names_no_folder(make_app, project):
+    variable = "${workspaceFolder}"
+    app = make_app(env={"AGENT_PROJECT_ROOT": variable, "AGENT_PROJECT_ALLOWED_ROOTS": variable})
+    assert root_for(app) == root_for(app, variable) == project
+    assert app.services().project.allowed == ()
+
+
+def test_an_editors_install_folder_is_no_project(make_app, tmp_path):
+    write_files(tmp_path, {"Code.exe": "", "resources/app/product.json": "{}"})
+    assert root_for(make_app(cwd=tmp_path)) is None
+
+
+def test_folders_added_to_a_session_are_in_reach(make_app, project, tmp_path):
+    app = make_app()
+    added = app.services(attrs.evolve(app.caller, roots=(project, tmp_path, Path("/")))).project
+    assert added.allowed == (tmp_path,)
+    assert added.resolve(tmp_path / "a.py") == tmp_path / "a.py"
+
+
+def test_git_keeps_the_users_settings_from_the_environment(project, monkeypatch):
+    commit(project)
+    monkeypatch.setenv("GIT_DIR", "/absent")
+    for name, value in [("COUNT", "1"), ("KEY_0", "safe.directory"), ("VALUE_0", str(project))]:
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert git(project, "config", "safe.directory").decode().strip() == str(project)
+
+
+def test_git_is_restrained_by_arguments_which_old_versions_understand_too(project):
+    argv, _ = git_command(project, "status")
+    assert argv[argv.index("core.fsmonitor=") - 1] == "-c"
+    subprocess.run(["git", "config", "filter.a=b.clean", "cat"], cwd=project, check=True)
+    with pytest.raises(GuidanceError, match="cannot be turned off"):
+        git(project, "status")

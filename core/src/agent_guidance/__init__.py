@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ._errors import describe as describe
     from ._plugins.contributions import Command as Command
     from ._plugins.contributions import Connector as Connector
+    from ._plugins.contributions import FileRule as FileRule
     from ._plugins.contributions import Filter as Filter
     from ._plugins.contributions import Gate as Gate
     from ._plugins.contributions import Hook as Hook
@@ -44,11 +45,14 @@ if TYPE_CHECKING:
     from ._project.disk import flush_folder as flush_folder
     from ._project.disk import home_of as home_of
     from ._project.disk import is_link as is_link
+    from ._project.disk import real_path as real_path
     from ._project.disk import write_atomic as write_atomic
     from ._project.git import git as git
     from ._project.git import git_command as git_command
+    from ._project.git import own_filters as own_filters
+    from ._project.listing import Hidden as Hidden
+    from ._project.listing import Listing as Listing
     from ._project.project import Project as Project
-    from ._project.project import real_path as real_path
     from ._project.watch import Watch as Watch
     from ._secrets import find_secret as find_secret
     from ._secrets import is_secret_file as is_secret_file
@@ -79,20 +83,21 @@ else:
     _NAMES = {
         "_app.app": "App",
         "_call.values": "Call Caller Deny Next Reply Result Verdict",
-        "_plugins.contributions": "Command Connector Filter Gate Hook Indexer Listener "
+        "_plugins.contributions": "Command Connector FileRule Filter Gate Hook Indexer Listener "
         "Progress Prompt Resource Section SectionRequest Service",
         "_stores.database": "Database",
-        "_project.disk": "Folders flush_folder home_of is_link write_atomic",
+        "_project.disk": "Folders flush_folder home_of is_link real_path write_atomic",
         "_errors": "GuidanceError describe",
         "_call.events": "ClientEvent Finished Reaction",
         "_stores.follower": "Follower",
         "_stores.records": "RecordFormat Rule redact_record secrets_in",
         "_stores.view": "View",
-        "_project.git": "git git_command",
+        "_project.git": "git git_command own_filters",
         "_plugins.hookspecs": "hookimpl",
         "_cli.launch": "main",
         "_call.paging": "Pager",
-        "_project.project": "Project real_path",
+        "_project.project": "Project",
+        "_project.listing": "Hidden Listing",
         "_tools.signature": "Clamp",
         "_secrets": "find_secret is_secret_file redact refuse_secret",
         "_call.services": "Services",

@@ -31,6 +31,10 @@ def base() -> str:
         # The daemon runs in another folder, and must understand the same by it.
         os.environ["AGENT_GUIDANCE_HOME"] = os.path.abspath(os.path.expanduser(home))
     parts = [sys.prefix, __file__, *(os.environ.get(name, "") for name in _IDENTITY)]
+    # The daemon runs git with its own environment, so the folders trusted there must be the same.
+    for name, value in sorted(os.environ.items()):
+        if name.startswith("GIT_CONFIG_") and "safe.directory" in value.lower():
+            parts.append(os.environ.get(name.replace("_KEY_", "_VALUE_"), ""))
     key = os.fsencode("\0".join(map(os.path.normcase, parts)))
     return os.path.join(_folder(), f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}")
 

@@ -157,6 +157,7 @@ class App:
         """
         started = time.perf_counter()
         services = Services(self, caller or self.caller, None)
+        services.started = time.monotonic()
         call, raw, reply = Call(tool), Reply(""), Reply("")
         served = None
         try:

@@ -13,6 +13,7 @@ import attrs
 from .._errors import GuidanceError
 from .._project.project import Project
 from .._settings.declare import table_of
+from .access import CallAccess
 from .values import Caller
 
 if TYPE_CHECKING:
@@ -65,15 +66,27 @@ class Services:
 
     Attributes:
         project: None when the caller has none; `get(Project)` raises `NO_PROJECT` instead.
+        started: When the call began, by `time.monotonic()`; None outside a call.
     """
 
     def __init__(self, app: App, caller: Caller, project: Project | None) -> None:
         self.app = app
         self.caller = caller
+        self.started: float | None = None
         self.project = project
         self.facts: dict[str, Any] = {}
         self._built: dict[type[Any], Any] = {type(app): app, Caller: caller}
         self._built.update(app.overrides)
+
+    @property
+    def project(self) -> Project | None:
+        """The project, as this caller may see it."""
+        return self._project
+
+    @project.setter
+    def project(self, project: Project | None) -> None:
+        data, access = self.app.folders.data, CallAccess(self)
+        self._project = project and attrs.evolve(project, data=data, access=access)
 
     def get(self, kind: type[T]) -> T:
         """Give a plugin's service, a settings class, `Project`, `Folders`, `Stores` or `Pager`."""

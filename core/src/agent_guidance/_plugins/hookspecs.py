@@ -18,6 +18,7 @@ from .._tools.tool import Tool
 from .contributions import (
     Command,
     Connector,
+    FileRule,
     Filter,
     Gate,
     Hook,
@@ -84,6 +85,10 @@ class Hooks(Protocol):
     @hookspec
     def guidance_indexers(self) -> Iterable[Indexer]:
         """Background work that `agent-guidance index` starts and waits for."""
+
+    @hookspec
+    def guidance_file_rules(self) -> Iterable[FileRule]:
+        """Rules that take files out of a project. One that crashes fails the call that asked."""
 
     @hookspec
     def guidance_hooks(self) -> Iterable[Hook]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -12,9 +13,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import attrs
-import platformdirs
 
 from .._address import HOME
+from .._errors import GuidanceError
 
 
 @attrs.frozen
@@ -31,6 +32,8 @@ class Folders:
         if home := env.get("AGENT_GUIDANCE_HOME"):
             root = Path(home).expanduser().absolute()
             return cls(root / "config", root / "data", root / "cache")
+        import platformdirs
+
         dirs = platformdirs.PlatformDirs("agent-guidance", appauthor=False)
         return cls(dirs.user_config_path, dirs.user_data_path, dirs.user_cache_path)
 
@@ -46,6 +49,23 @@ class Folders:
 def home_of(env: Mapping[str, str]) -> Path:
     """Give the home folder of the user with this environment, such as a caller's."""
     return Path(env.get(HOME) or Path.home())
+
+
+def real_path(path: Path) -> Path:
+    """Give the one spelling of a path: links resolved and, on macOS, letter case as on disk."""
+    try:
+        real = Path(os.path.realpath(path))
+    except ValueError as error:
+        raise GuidanceError("INVALID_ARGUMENT", f"{str(path)!r} is no path: {error}") from error
+    if sys.platform == "darwin":
+        import fcntl
+
+        folder = next(filter(os.path.isdir, (real, *real.parents)))
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            spelt = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")
+            real = Path(os.fsdecode(spelt), real.relative_to(folder))
+    return real
 
 
 def is_link(path: str | os.PathLike[str]) -> bool:

@@ -6,12 +6,14 @@ import itertools
 import os
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from .._errors import GuidanceError
 
 _OVERRIDES = {
-    "core.fsmonitor": "false",
+    # Empty, since git before 2.35 takes `false` for the name of a program.
+    "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
     "core.longpaths": "true",
     "core.quotePath": "false",
@@ -34,7 +36,8 @@ _OPTIONS = {
 }
 # These never pass a file through a clean or smudge filter, so they skip the look-up of those.
 _UNFILTERED = {"rev-parse", "rev-list", "ls-tree", "log", "config", "merge-base", "for-each-ref"}
-_PLAIN_LISTING = {"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
+_UNFILTERED |= {"check-ignore", "check-attr"}
+_PLAIN_LISTING = {"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"}
 
 
 def git_command(folder: Path, *arguments: str) -> tuple[list[str], dict[str, str]]:
@@ -48,29 +51,57 @@ def git_command(folder: Path, *arguments: str) -> tuple[list[str], dict[str, str
     overrides = dict(_OVERRIDES)
     options = itertools.takewhile(lambda word: word != "--", arguments)
     if arguments[0] not in _UNFILTERED and not _PLAIN_LISTING.issuperset(options):
-        listed = git(folder, "config", "-z", "--show-scope", "--name-only", "--list").split(b"\0")
-        for scope, name in zip(listed[::2], listed[1::2], strict=False):
-            if name.startswith(b"filter.") and scope not in (b"global", b"system"):
-                driver = os.fsdecode(name).rpartition(".")[0]
-                overrides |= {f"{driver}.{step}": "" for step in ("clean", "smudge", "process")}
-                overrides[f"{driver}.required"] = "false"
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        for driver in own_filters(folder):
+            overrides |= {f"filter.{driver}.{step}": "" for step in ("clean", "smudge", "process")}
+            overrides[f"filter.{driver}.required"] = "false"
+    # The user's own settings stay, such as `safe.directory`. What points git elsewhere goes.
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+    }
     env |= {
         "GIT_OPTIONAL_LOCKS": "0",
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ALLOW_PROTOCOL": "none",
         "GIT_NO_LAZY_FETCH": "1",
-        "GIT_CONFIG_COUNT": str(len(overrides)),
         "LC_ALL": "C",
     }
-    for number, (key, value) in enumerate(overrides.items()):
-        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    # Not `GIT_CONFIG_COUNT`, which git before 2.31 passes over in silence.
+    settings = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
     command, *rest = arguments
-    return ["git", "--no-pager", "-C", str(folder), command, *_OPTIONS.get(command, ()), *rest], env
+    start = ["git", "--no-pager", *settings, "-C", str(folder)]
+    return [*start, command, *_OPTIONS.get(command, ()), *rest], env
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 60) -> bytes:
-    """Run `git <subcommand> …` safely and give its output, or raise `GIT_FAILED`."""
+def own_filters(folder: Path) -> set[str]:
+    """Name the clean and smudge filters that a repository defines. `git` runs none of them."""
+    listed = git(folder, "config", "-z", "--show-scope", "--name-only", "--list").split(b"\0")
+    drivers = {
+        os.fsdecode(name).removeprefix("filter.").rpartition(".")[0]
+        for scope, name in zip(listed[::2], listed[1::2], strict=False)
+        if name.startswith(b"filter.") and scope not in (b"global", b"system", b"command")
+    }
+    if odd := [driver for driver in drivers if "=" in driver]:
+        raise GuidanceError(
+            "GIT_FAILED",
+            f"{folder} defines the filter {odd[0][:80]!r}, which cannot be turned off because of "
+            "the '=' in its name. Rename it in .git/config.",
+        )
+    return drivers
+
+
+def git(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = 60,
+    ok: Collection[int] = (0,),
+) -> bytes:
+    """Run `git <subcommand> …` safely and give its output.
+
+    It raises `GIT_FAILED` unless the exit status is among `ok`.
+    """
     argv, env = git_command(folder, *arguments)
     try:
         done = subprocess.run(
@@ -78,7 +109,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 60) 
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GuidanceError("GIT_FAILED", f"git {arguments[0]} did not run: {error}") from error
-    if done.returncode:
+    if done.returncode not in ok:
         cause = done.stderr.decode(errors="replace").strip()[:500]
         raise GuidanceError("GIT_FAILED", f"git {arguments[0]} failed in {folder}: {cause}")
     return done.stdout

@@ -1,104 +1,127 @@
-"""A project's files, less the ignored and the secret."""
+"""The files of a project, and an account of those that were left out."""
 
 from __future__ import annotations
 
-import contextlib
-import os
-from collections.abc import Collection, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+import functools
+from collections.abc import Callable, Collection, Iterable, Mapping
 
-from .._errors import GuidanceError
+import attrs
+
 from .._secrets import is_secret_file
-from .disk import is_link
-from .git import git
+from .._wording import counted
+from .foreign import BOOKKEEPING, Folder, foreign_kind
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-MAX_FILES = 500_000
-_LIST = "ls-files", "-z", "--cached", "--others", "--exclude-standard"
-NEVER_LISTED = frozenset(
-    {".git", ".hg", ".svn", ".agent-guidance", "node_modules", "__pycache__", ".venv", ".tox"}
-    | {".agentic-tools-mcp", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis"}
-)
+IGNORED = "ignored"
+SECRET = "secret"
+Stamp = tuple[int, ...]
+_NAMED = 3
 
 
-def list_files(root: Path, *, in_git: bool, among: Collection[str] | None = None) -> list[str]:
-    """Give sorted relative POSIX paths: all of them, or those among some."""
-    names: list[str] = []
-    for name in _candidates(root, in_git=in_git) if among is None else _among(root, in_git, among):
-        if NEVER_LISTED.isdisjoint(name.split("/")) and not is_secret_file(name):
-            names.append(name)
-            if len(names) > MAX_FILES:
-                raise GuidanceError(
-                    "TOO_LARGE", f"{root} has over {MAX_FILES:,} files. Name a folder inside it."
-                )
-    return sorted(names)
+@attrs.frozen
+class Hidden:
+    """The files that one caller may not know of.
+
+    Attributes:
+        key: Names this choice of files. Callers with the same key share indexes.
+        test: Takes a file's absolute path, with forward slashes, and says whether it is hidden.
+    """
+
+    key: str
+    test: Callable[[str], bool]
 
 
-def _among(root: Path, in_git: bool, paths: Collection[str]) -> Collection[str]:
-    wanted = {path for path in paths if os.path.isfile(root / path)}
-    if in_git and wanted:
-        with contextlib.suppress(GuidanceError):
-            listed = git(root, *_LIST, "--", *(f":(literal){path}" for path in wanted))
-            # What git does not name may be ignored, or lie in a nested repository.
-            if wanted <= set(os.fsdecode(listed).split("\0")):
-                return wanted
-    return wanted and wanted.intersection(_candidates(root, in_git=in_git))
+@attrs.frozen(eq=False)
+class Listing:
+    """A project's own files at one moment. Paths are relative, with forward slashes.
+
+    Attributes:
+        files: Each path with a stamp, which differs whenever the file may have changed. The
+            stamp's first number is the file's size.
+        left_out: The reason for each file, or folder (ending in `/`), that is not among them:
+            `ignored`, `secret`, `virtual environment`, `dependencies`, `build output`,
+            `other checkout`, `not checked out` or `unreadable`.
+        watched: The system reports changes, so that no file had to be looked at.
+    """
+
+    files: Mapping[str, Stamp]
+    left_out: Mapping[str, str]
+    watched: bool = attrs.field(default=False, kw_only=True)
+
+    @classmethod
+    def of(
+        cls,
+        paths: Iterable[str],
+        read: Callable[[str], bytes | None] | None = None,
+        folders: Collection[str] = (),
+    ) -> Listing:
+        """Apply the same rule to committed files, such as those of a git tree. Stamps are empty.
+
+        Args:
+            paths: Relative, with forward slashes.
+            read: Gives a file's content. With it, `tsconfig.json` can tell build output.
+            folders: Names of further folders to pass over, as in `FileRule.folders`.
+        """
+        entries = _entries_by_folder(paths)
+        unlisted = BOOKKEEPING | {f"{name}/" for name in folders}
+        files: dict[str, Stamp] = {}
+        left_out: dict[str, str] = {}
+
+        def text(folder: str, name: str) -> str:
+            return ((read and read(folder + name)) or b"").decode(errors="replace")
+
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            beside, read_beside = entries[folder], functools.partial(text, folder)
+            for name in beside - unlisted:
+                path = folder + name
+                if not name.endswith("/"):
+                    if is_secret_file(path):
+                        left_out[path] = SECRET
+                    else:
+                        files[path] = ()
+                elif kind := foreign_kind(Folder(name, entries[path], beside, True, read_beside)):
+                    left_out[path] = kind
+                else:
+                    pending.append(path)
+        return cls(dict(sorted(files.items())), left_out)
+
+    def note(self) -> str:
+        """Count what was left out, in one line for a reply; empty if nothing was."""
+        groups: dict[tuple[bool, str], list[str]] = {}
+        for path, reason in self.left_out.items():
+            groups.setdefault((not path.endswith("/"), reason), []).append(path)
+        parts = [_group(reason, paths) for (_, reason), paths in sorted(groups.items())]
+        return f"Left out: {'; '.join(parts)}." if parts else ""
 
 
-def _candidates(root: Path, *, in_git: bool) -> Iterator[str]:
-    listed = b""
-    if in_git:
-        with contextlib.suppress(GuidanceError):
-            listed = git(root, *_LIST)
-    # Git lists nothing in a folder that it ignores as a whole, or when it is not installed.
-    if not listed:
-        yield from _walk(root)
-    prefix = f"{root}{os.sep}"
-    for name in dict.fromkeys(os.fsdecode(listed).split("\0")[:-1]):
-        if os.path.isfile(prefix + name):
-            yield name
-        elif os.path.exists(f"{prefix}{name}/.git") and not os.path.islink(prefix + name):
-            inner = name.rstrip("/")
-            yield from (f"{inner}/{file}" for file in _candidates(root / inner, in_git=True))
+def _group(reason: str, paths: list[str]) -> str:
+    """Word one kind, as in `2 ignored folders (out/, tmp/)` or `1 folder of dependencies`."""
+    noun = "folder" if paths[0].endswith("/") else "file"
+    if reason in (IGNORED, SECRET, "unreadable"):
+        count = counted(len(paths), f"{reason} {noun}")
+    elif reason in ("virtual environment", "other checkout"):
+        count = counted(len(paths), reason)
+    else:
+        count = f"{counted(len(paths), noun)} {'' if reason.startswith('not') else 'of '}{reason}"
+    if noun == "file":
+        return count
+    nearest = sorted(filter(str.isprintable, paths), key=lambda path: (path.count("/"), path))
+    return f"{count} ({', '.join(nearest[:_NAMED])}{', …' if len(paths) > _NAMED else ''})"
 
 
-def _walk(root: Path) -> Iterator[str]:
-    from pathspec import GitIgnoreSpec
-
-    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
-    while pending:
-        folder, rules = pending.pop()
-        try:
-            entries = {entry.name: entry for entry in os.scandir(root / folder)}
-        except OSError:
-            continue
-        if folder and "pyvenv.cfg" in entries:
-            continue
-        if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
-            lines = (root / folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-            valid = [line for line in lines if _is_pattern(line)]
-            rules = [(folder, GitIgnoreSpec.from_lines(valid)), *rules]
-        for name, entry in entries.items():
-            is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
-            path = folder + name + "/" * is_folder
-            verdicts = (spec.check_file(path[len(base) :]).include for base, spec in rules)
-            if name in NEVER_LISTED or next((v for v in verdicts if v is not None), False):
-                continue
-            if is_folder:
-                pending.append((path, rules))
-            elif os.path.isfile(entry.path):
-                yield path
+def _entries_by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
+    entries: dict[str, set[str]] = {"": set()}
+    for path in paths:
+        folder, name = split(path)
+        while folder not in entries:
+            entries[folder] = {name}
+            folder, name = split(folder)
+        entries[folder].add(name)
+    return entries
 
 
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed pattern, where pathspec raises."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
+def split(path: str) -> tuple[str, str]:
+    """Part `a/b/c` into `a/b/` and `c`, and the folder `a/b/` into `a/` and `b/`."""
+    cut = path.rfind("/", 0, -1) + 1
+    return path[:cut], path[cut:]

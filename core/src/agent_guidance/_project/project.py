@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
+import functools
 import os
 import re
-import sys
+import time
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import attrs
 
 from .._errors import GuidanceError
 from .._secrets import is_secret_file
-from .disk import home_of
-from .listing import list_files
+from .disk import Folders, home_of, real_path
+from .identity import key_of, lasting_name
+from .repository import common_dir, repository_of
 
 if TYPE_CHECKING:
     from .._call.values import Caller
+    from .listing import Hidden, Listing
+    from .scanner import Scanner
+
+
+class Access(Protocol):
+    """What the app adds to the project of a call."""
+
+    @property
+    def started(self) -> float | None:
+        """When the call began, by `time.monotonic()`; None outside a call."""
+
+    def scanner(self, project: Project) -> Scanner:
+        """Give the scanner that all calls share."""
+
+    def hidden(self, project: Project) -> Hidden | None:
+        """Give what plugins hide from the caller."""
 
 
 @attrs.frozen
@@ -32,30 +48,53 @@ class Project:
         readable: False for a plain folder named to a server that has no project: it may keep
             records, but its files are not read.
         allowed: Other folders that the user lets file access reach.
+        data: The user's data folder, which records where repositories have moved. A call's project
+            has it. Without it, the one that this process's environment names is only read.
     """
 
     root: Path
     repository: Path | None = None
     readable: bool = True
     allowed: tuple[Path, ...] = ()
+    data: Path | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
+    _access: Access | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     @classmethod
     def at(cls, folder: str | os.PathLike[str]) -> Project:
         """Describe a folder that the user's own settings name. No guard is applied."""
         root = real_path(Path(folder).expanduser())
-        return cls(root, _repository(root))
+        return cls(root, repository_of(root))
 
     @property
     def key(self) -> str:
-        """A file name that stands for this folder in this worktree."""
-        return _key(self.root)
+        """A file name that stands for this folder in this worktree.
+
+        It stays the same when the repository is moved. A copy, a fresh clone or another
+        repository at the same path gets another.
+        """
+        top = self.repository or self.root
+        return key_of(self._lasting_name(top / ".git").parent / self.root.relative_to(top))
 
     @property
     def shared_key(self) -> str:
         """Like `key`, but the same in every worktree of the repository."""
         if self.repository is None:
             return self.key
-        return _key(_common_dir(self.repository) / self.root.relative_to(self.repository))
+        name = self._lasting_name(common_dir(self.repository))
+        return key_of(name / self.root.relative_to(self.repository))
+
+    @property
+    def common_dir(self) -> Path | None:
+        """The git folder that the worktrees of the repository share; None with no repository."""
+        return self.repository and common_dir(self.repository)
+
+    @property
+    def view(self) -> str:
+        """Names the files that are hidden from the caller; empty if none are.
+
+        Make it part of the key of anything that you work out from the project's files and keep.
+        """
+        return key_of(Path(self._hidden.key)) if self._hidden else ""
 
     @property
     def own_folder(self) -> Path:
@@ -66,16 +105,49 @@ class Project:
         return folder
 
     def files(self, among: Collection[str] | None = None) -> list[str]:
-        """List relative POSIX paths, sorted, without ignored and secret files.
+        """List the project's own files as they are now, as sorted, relative POSIX paths.
 
-        A listed file may be a symlink: open it through `resolve`. With `among`, only those few
-        paths are considered, which is quicker.
+        Left out are ignored and secret files, other checkouts, virtual environments, dependencies
+        and build output. A listed file may be a symlink: open it through `resolve`. With `among`,
+        only those paths are considered.
         """
+        files = self.listing(time.monotonic()).files
+        return sorted(files if among is None else files.keys() & set(among))
+
+    def listing(self, since: float | None = None, *, watch: bool | None = None) -> Listing:
+        """Give the project's own files with their stamps, and what was left out.
+
+        The plugins of a call share one scan, and get the same object until something changes.
+
+        Args:
+            since: It holds every change made before this `time.monotonic()`; by default, before
+                the call began.
+            watch: Whether to hear of changes from the system from now on. That is the default;
+                without it, each call compares every file's size and times.
+        """
+        from .scanner import Scanner
+
         self._require_readable()
-        return list_files(self.root, in_git=self.repository is not None, among=among)
+        if self._access is None:
+            return Scanner(self.root, self.repository, (), watch=False).look(time.monotonic())
+        since = since or self._access.started or time.monotonic()
+        return self._access.scanner(self).look(since, self._hidden, watch)
+
+    def hides(self, path: str | os.PathLike[str]) -> bool:
+        """Whether a plugin hides a file from the caller, who must then not learn that it exists."""
+        if self._hidden is None:
+            return False
+        full = Path(os.path.normpath(self.root / path))
+        spellings = [full]
+        # The same file in another worktree is just as hidden.
+        if self.repository and (top := repository_of(full.parent)) not in (None, self.repository):
+            assert top
+            if common_dir(top) == self.common_dir:
+                spellings.append(self.repository / full.relative_to(top))
+        return any(self._hidden.test(each.as_posix()) for each in spellings)
 
     def resolve(self, path: str | os.PathLike[str]) -> Path:
-        """Give the real path of a file that may be read; refuse outside and secret ones."""
+        """Give the real path of a file that may be read; refuse outside, secret and hidden ones."""
         self._require_readable()
         real = real_path(_refuse_share(self.root / path, (self.root, *self.allowed)))
         base = next((b for b in (self.root, *self.allowed) if real.is_relative_to(b)), None)
@@ -87,7 +159,17 @@ class Project:
             )
         if is_secret_file(real.relative_to(base)) or is_secret_file(Path(path).name):
             raise GuidanceError("SECRET_FILE", f"{path} may hold secrets and is never returned.")
+        if self.hides(path) or self.hides(real):
+            raise GuidanceError("NOT_FOUND", f"There is no file {path}.")
         return real
+
+    @functools.cached_property
+    def _hidden(self) -> Hidden | None:
+        return self._access.hidden(self) if self._access else None
+
+    def _lasting_name(self, marker: Path) -> Path:
+        data = self.data or Folders.locate(os.environ).data
+        return lasting_name(marker, data, remember=self.data is not None)
 
     def _require_readable(self) -> None:
         if not self.readable:
@@ -102,17 +184,21 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
     """Pick the project of a call: the one it names, if allowed, or else the caller's own."""
     env = caller.env
     told = tuple(map(real_path, caller.roots))
+    allowed: tuple[Path, ...] = ()
     if not caller.confined:
+        # A client's further roots are folders that the person has added to the session.
+        added = [root for root in told[1:] if not _too_wide(root, env)]
+        listed = re.split(f"[,{os.pathsep}]", env.get("AGENT_PROJECT_ALLOWED_ROOTS", ""))
+        allowed = (*(_expand(part, caller) for part in listed if _is_given(part)), *added)
         told = tuple(_enclosing(root, env) for root in told)
-    listed = "" if caller.confined else env.get("AGENT_PROJECT_ALLOWED_ROOTS", "")
-    allowed = tuple(_expand(part, caller) for part in re.split(f"[,{os.pathsep}]", listed) if part)
-    if (given := env.get("AGENT_PROJECT_ROOT")) and not caller.confined:
+    if _is_given(given := env.get("AGENT_PROJECT_ROOT", "")) and not caller.confined:
         own = _folder(_expand(given, caller))
     else:
         own = told[0] if told else _enclosing(real_path(caller.cwd), env)
     has_own = not _too_wide(own, env) and own.is_dir()
+    named = named if named and _is_given(named) else None
     if not named or (named == "." and not has_own):
-        return Project(own, _repository(own), allowed=allowed) if has_own else None
+        return Project(own, repository_of(own), allowed=allowed) if has_own else None
 
     if not has_own and not Path(named).is_absolute() and not named.startswith("~"):
         raise GuidanceError("NO_PROJECT", f"'{named}' is relative. Give an absolute folder.")
@@ -121,7 +207,7 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
     if _too_wide(root, env) or is_secret_file(f"{root}/-"):
         raise GuidanceError("NO_PROJECT", f"{root} cannot be a project. Name a project's folder.")
     bases = [base for base in (own, *told) if not _too_wide(base, env)] + list(allowed)
-    repository = _repository(root)
+    repository = repository_of(root)
     granted = any(map(root.is_relative_to, bases)) or (
         has_own and not caller.confined and _in_worktree_of(own, root)
     )
@@ -135,25 +221,9 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
     return Project(_folder(root), repository, readable, allowed)
 
 
-def _key(path: Path) -> str:
-    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
-
-
-def real_path(path: Path) -> Path:
-    """Give the one spelling of a path: links resolved and, on macOS, letter case as on disk."""
-    try:
-        real = Path(os.path.realpath(path))
-    except ValueError as error:
-        raise GuidanceError("INVALID_ARGUMENT", f"{str(path)!r} is no path: {error}") from error
-    if sys.platform == "darwin":
-        import fcntl
-
-        folder = next(filter(os.path.isdir, (real, *real.parents)))
-        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            spelt = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0")
-            real = Path(os.fsdecode(spelt), real.relative_to(folder))
-    return real
+def _is_given(text: str) -> bool:
+    """Some clients pass on `${workspaceFolder}` as it stands, which names no folder."""
+    return bool(text) and "${" not in text
 
 
 def _refuse_share(path: Path, known: Iterable[Path]) -> Path:
@@ -179,50 +249,30 @@ def _folder(path: Path) -> Path:
 
 
 def _too_wide(folder: Path, env: Mapping[str, str]) -> bool:
-    """The home folder, those above it, and the system folders where desktop clients start."""
+    """Whether this is the home folder, one above it, or one where desktop clients start."""
     system = env.get("SYSTEMROOT")
     return (
         folder.parent == folder
         or real_path(home_of(env)).is_relative_to(folder)
         or bool(system and folder.is_relative_to(system))
+        or _is_editor(folder, env)
     )
 
 
-def _repository(folder: Path) -> Path | None:
-    # An empty `.git`, such as sandboxes leave behind, makes no repository.
-    for each in (folder, *folder.parents):
-        if os.path.exists(f"{each}/.git/HEAD") or os.path.isfile(f"{each}/.git"):
-            return each
-    return None
+def _is_editor(folder: Path, env: Mapping[str, str]) -> bool:
+    """Whether VS Code or a fork of it is installed here: Cline on Windows starts us there."""
+    return os.path.isfile(f"{folder}/resources/app/product.json") or (
+        "VSCODE_CWD" in env and os.path.isfile(f"{folder}/Code.exe")
+    )
 
 
 def _enclosing(folder: Path, env: Mapping[str, str]) -> Path:
-    repository = _repository(folder)
+    repository = repository_of(folder)
     return folder if repository is None or _too_wide(repository, env) else repository
 
 
-def _pointed_at(file: Path) -> Path | None:
-    """Follow one of git's files that hold a path: `.git`, `commondir`, `gitdir`."""
-    if not file.is_file():
-        return None
-    return real_path(file.parent / os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip())
-
-
-def _common_dir(repository: Path) -> Path:
-    marker = repository / ".git"
-    own = _pointed_at(marker)
-    if own is None:
-        return marker
-    # A worktree counts only if the repository points back at it: a folder can ship any `.git`.
-    # The pointer must lie in that repository, as `worktrees/NAME/gitdir`, or it too was shipped.
-    common = own.parent.parent
-    if _pointed_at(own / "gitdir") == marker and _pointed_at(own / "commondir") == common:
-        return common
-    return marker
-
-
 def _in_worktree_of(own: Path, folder: Path) -> bool:
-    ours, theirs = _repository(own), _repository(folder)
-    if ours is None or theirs is None or _common_dir(ours) != _common_dir(theirs):
+    ours, theirs = repository_of(own), repository_of(folder)
+    if ours is None or theirs is None or common_dir(ours) != common_dir(theirs):
         return False
     return folder.is_relative_to(theirs / own.relative_to(ours))

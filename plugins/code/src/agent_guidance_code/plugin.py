@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from agent_guidance import (
     Clamp,
+    FileRule,
     Indexer,
     Progress,
     Reply,
@@ -177,6 +178,12 @@ def guidance_sections() -> list[Section]:
         Section("session", "Code", functools.partial(_section, "warm"), order=300),
         Section("diagnose", "Code", functools.partial(_section, "diagnose"), order=300),
     ]
+
+
+@hookimpl
+def guidance_file_rules() -> list[FileRule]:
+    # These tasks and memories repeat a task's words, so they would outrank the code for it.
+    return [FileRule("code", folders=[".agentic-tools-mcp"])]
 
 
 @hookimpl

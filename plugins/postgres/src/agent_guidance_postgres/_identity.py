@@ -6,6 +6,7 @@ import hashlib
 import secrets
 from pathlib import Path
 
+import attrs
 from agent_guidance import GuidanceError, Location, Project, Services, Store, Stores
 
 from . import _tables
@@ -142,7 +143,7 @@ def _claim(project: Project, services: Services) -> str | None:
 
 
 def _top(project: Project) -> Project:
-    return Project(project.repository, project.repository) if project.repository else project
+    return attrs.evolve(project, root=project.repository) if project.repository else project
 
 
 def _inside(project: Project, name: str | None) -> str | None:

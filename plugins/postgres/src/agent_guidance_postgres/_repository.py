@@ -70,7 +70,7 @@ class Repository:
 
     def _owns(self, common: Path) -> bool:
         """A `.git` that is a file or a link counts only if the repository points back at it."""
-        if Project(self._top, self._top).shared_key == Project(common).key:
+        if Project(self._top, self._top).common_dir == common:
             return True
         submodule = _ask(self._top, "config", "--local", "--default", "", "--get", "core.worktree")
         return bool(submodule) and (common / submodule).resolve() == self._top
