@@ -1,5 +1,6 @@
 import itertools
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -154,3 +155,14 @@ def shelf(tmp_path):
     knowledge = root / "knowledge.yaml"
     knowledge.write_text(knowledge.read_text().replace("python3", repr(sys.executable)))
     return root.resolve()
+
+
+@pytest.fixture
+def git():
+    def run(folder, *words):
+        done = subprocess.run(
+            ["git", *words], cwd=folder, check=True, capture_output=True, text=True
+        )
+        return done.stdout.strip()
+
+    return run

@@ -1,22 +1,14 @@
 """The git and harness connectors, and projects with no harness."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 from agent_guidance.testing import commit, write_files
 from agent_guidance_kg._connectors.markdown import fragments
-from agent_guidance_kg._connectors.redaction import scrub
 from agent_guidance_kg._sync.log import Log
 
 TOKEN = "ghp_" + "a1B2" * 9
-
-
-def git(folder, *words):
-    return subprocess.run(
-        ["git", *words], cwd=folder, check=True, capture_output=True, text=True
-    ).stdout.strip()
 
 
 @pytest.fixture
@@ -40,7 +32,7 @@ def logged(graph, source="app"):
     return {id_.partition(":file:")[2]: item for id_, item in found.items() if ":file:" in id_}
 
 
-def test_what_is_read(graph, change, tmp_path):
+def test_what_is_read(git, graph, change, tmp_path):
     (graph.root / "app").mkdir()
     (graph.root / "app/link.md").symlink_to(write_files(tmp_path, {"out.md": "# Out"}) / "out.md")
     files = {
@@ -74,7 +66,7 @@ def test_what_is_read(graph, change, tmp_path):
     assert set(logged(graph)) == {"state/s.md"}
 
 
-def test_the_latest_read_wins_and_commits_follow(graph, change, monkeypatch):
+def test_the_latest_read_wins_and_commits_follow(git, graph, change, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
     change({"a.py": "def old(): pass\n", "b.py": ""})
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2021-01-01T00:00:00Z")
@@ -103,7 +95,7 @@ def test_a_folder_of_a_repository(graph, change):
     assert set(logged(graph)) == {"a.md"}
 
 
-def test_a_mentioned_commit_is_the_commit(graph, change):
+def test_a_mentioned_commit_is_the_commit(git, graph, change):
     change({"a.py": ""})
     short = git(graph.root / "app", "rev-parse", "--short=9", "HEAD")
     change({"notes.md": f"Fixed in app@{short}."})
@@ -128,40 +120,18 @@ def test_links_follow_edits_in_other_files(graph, change):
     assert ("calls", "symbol:app:w/y.ts::y") in graph.edges("w/x.ts::x")
 
 
-def test_secrets_reach_no_store(graph, change):
+def test_secrets_reach_no_store(git, graph, change):
     (graph.root / "app").mkdir()
-    git(graph.root / "app", "init", "-q")
+    git(graph.root / "app", "init", "-q", "-b", "trunk")
     git(graph.root / "app", "remote", "add", "origin", f"https://me:{TOKEN}@forge.test/o/r.git")
     assert change({"a b.md": f"# Key {TOKEN}\npassword = 'hunter2!'\n"})["redactions"] == 2
     item = logged(graph)["a b.md"]
-    assert item["uri"] == "https://forge.test/o/r/blob/main/a%20b.md"
+    assert item["uri"] == "https://forge.test/o/r/blob/trunk/a%20b.md"
     assert TOKEN not in json.dumps(item) and "hunter2" not in json.dumps(item)
     graph.configure({"wiki": {}})
     graph.send(graph.page("wiki:page:a", f"# {TOKEN}\n", title=TOKEN))
     graph.build()
     assert TOKEN.lower().encode() not in (graph.folder / "graph.sqlite").read_bytes().lower()
-
-
-@pytest.mark.parametrize(
-    ("text", "secret"),
-    [
-        ("postgres://app:s3cr3t@db/x", "s3cr3t"),
-        ('{"apiKey": "9f8e7d6c5b"}', "9f8e7d6c5b"),
-        ("SECRET_KEY = 'django-k#9x'", "django-k#9x"),
-        ("db_password: abc123xyz\n", "abc123xyz"),
-        ("password: correcthorse\n", "correcthorse"),
-        ("password: ${DB_PASSWORD}\n", ""),
-        ("token = next_token\n", ""),
-        ("token = read_token2()\n", ""),
-        ("api_key = 'your-key-here'", ""),
-        ("https://user:<password>@host", ""),
-    ],
-)
-def test_redaction(text, secret):
-    kind = "uri-password" if "://" in text else "secret"
-    assert scrub(text, code=" = " in text) == (
-        text.replace(secret, f"[redacted:{kind}]") if secret else text
-    )
 
 
 def test_markdown_fragments():
@@ -191,7 +161,7 @@ def test_a_nested_repository_keeps_its_own_label(graph):
     assert graph.found("orchid") == []
 
 
-def test_a_plain_repository_then_a_harness(project, cli_in):
+def test_a_plain_repository_then_a_harness(git, project, cli_in):
     cli = cli_in(project)
     assert "names no commit" in cli("kg", "sync").stdout
     commit(
@@ -236,7 +206,10 @@ def test_impact_says_when_its_seed_was_not_read(graph, change):
     change({"src/big.py": "x = 1\n" * 100_000, "src/small.py": "x = 1\n"})
     assert "512 KiB" in graph.call("kg_impact", paths=["src/big.py"]).text
     small = graph.call("kg_impact", paths=["src\\small.py"]).text
-    assert "seed: app:file:src/small.py" in small and "512 KiB" not in small
+    assert "seed: app:file:src/small.py" in small and "all uses of" not in small
+    assert (
+        "1 unread code file" in small and "src/big.py" in graph.call("kg_search", query="zz").text
+    )
 
 
 @pytest.mark.parametrize(
@@ -252,3 +225,60 @@ def test_a_plan_is_read_up_to_the_limit_of_yaml_and_never_dropped_unsaid(graph, 
         graph.build()
         assert sum("feed.yaml: not UTF-8 text of at" in each for each in run["issues"]) == errors
         assert graph.call("kg_node", id="plan:feed").ok
+
+
+def test_ordinary_values_are_not_redacted(graph, change):
+    files = {"package.json": '{"dependencies": {"jsonwebtoken": "^9.0.0"}}\n'}
+    files["settings.py"] = 'DATABASE_URL = "postgres://shop:Vx81kq0zLm@db/shop"\n'
+    assert change(files)["redactions"] == 1
+    assert "^9.0.0" in logged(graph)["package.json"]["body"]["text"]
+    assert "Vx81kq0zLm" not in json.dumps(logged(graph))
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [(["--filter=blob:none", "--sparse"], "some files"), (["--filter=tree:0"], "older commits")],
+)
+def test_a_partial_clone_gives_what_is_there_and_says_so(git, graph, tmp_path, options, note):
+    origin = tmp_path / "origin"
+    for number in range(3):
+        files = {
+            "top.py": f"def top(): return {number}\n",
+            f"sub/m{number}.py": "def deep(): pass\n",
+        }
+        commit(write_files(origin, files))
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(graph.root, "clone", "-q", *options, origin.as_uri(), "app")
+    graph.configure({"app": {"connector": "git", "repo": "app"}}, ["app"])
+    (run,) = graph.sync()
+    assert (run["status"], run["items"], run["commits"]) == ("ok", 4, 3) and note in run["issues"][
+        0
+    ]
+    graph.build()
+    assert note in graph.call("kg_node", id="top.py::top").text
+    if "--sparse" in options:
+        assert not graph.found("deep")
+        git(graph.root / "app", "sparse-checkout", "add", "sub")
+        graph.sync()
+        graph.build()
+        assert len(graph.found("deep")) == 3
+        assert "incomplete" not in graph.call("kg_node", id="top.py::top").text
+
+
+def test_links_name_the_forges_default_branch(git, graph, tmp_path):
+    commit(origin := write_files(tmp_path / "origin", {"a.md": ""}))
+    git(origin, "branch", "-m", "develop")
+    git(graph.root, "clone", "-q", str(origin), "app")
+    git(graph.root / "app", "checkout", "-qb", "topic")
+    git(graph.root / "app", "remote", "set-url", "origin", "git@forge.test:o/r.git")
+    graph.configure({"app": {"connector": "git", "repo": "app"}}, ["app"])
+    graph.sync()
+    assert logged(graph)["a.md"]["uri"] == "https://forge.test/o/r/blob/develop/a.md"
+
+
+def test_headings_in_comments_and_mentions_in_fences_are_not_read(graph, change):
+    page = "# A\n<!--\n# Old\n-->\n- x\n\n  ```\n  b.py\n  ```\n"
+    change({"a.md": page, "b.py": "", "c.rst": "Use\n~~~\n\nSee b.py.\n"})
+    assert [each["anchor"] for each in logged(graph)["a.md"]["fragments"]] == ["a"]
+    mentions = {node for rel, node in graph.edges("app:file:b.py", "in") if rel == "mentions"}
+    assert mentions == {"app:file:c.rst"}

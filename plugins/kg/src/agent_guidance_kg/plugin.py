@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,7 @@ from agent_guidance import (
 
 from ._agent import tools
 from ._config.settings import Settings
+from ._connectors.built_in import built_in
 
 __all__ = ["Settings"]
 
@@ -43,13 +45,15 @@ def _hear(event: ClientEvent, services: Services) -> Reaction | None:
 
 @hookimpl
 def guidance_tools() -> list[Tool]:
+    query = functools.partial(Tool, project_argument="project_path", read_only=True)
+    has_graph = _later("_query.access", "has_graph")
     return [
-        Tool(tools.kg_search, read_only=True),
-        Tool(tools.kg_context, read_only=True),
-        Tool(tools.kg_node, read_only=True),
-        Tool(tools.kg_path, read_only=True),
-        Tool(tools.kg_impact, aliases={"path": "paths"}, read_only=True),
-        Tool(tools.kg_status, read_only=True),
+        query(tools.kg_search, lean_if=has_graph),
+        query(tools.kg_context, lean_if=has_graph),
+        query(tools.kg_node, lean_if=has_graph),
+        query(tools.kg_path),
+        query(tools.kg_impact, aliases={"path": "paths"}, lean_if=has_graph),
+        query(tools.kg_status),
         Tool(tools.kg_more, tags=("ungated",), read_only=True),
         Tool(tools.kg_impact_page, internal=True),
         Tool(tools.kg_recheck, internal=True),
@@ -59,19 +63,26 @@ def guidance_tools() -> list[Tool]:
 
 @hookimpl
 def guidance_connectors() -> list[Connector]:
-    return [
-        Connector(name, _later(f"_connectors.{name}_connector", "run"))
-        for name in ("git", "harness", "exec")
-    ]
+    return [built_in(name) for name in ("git", "harness", "exec")]
 
 
 @hookimpl
 def guidance_commands() -> list[Command]:
     return [
         Command(
-            "kg", f"{__package__}._cli.main:main", "Sync, build and query the graph.", light=True
+            "kg",
+            f"{__package__}._cli.main:main",
+            "Sync, build and query the knowledge graph.",
+            light=True,
+            group="Manage knowledge",
+            completion=f"{__package__}._cli.main:complete",
         ),
-        Command("harness", f"{__package__}._cli.harness:harness", "Start or check a harness."),
+        Command(
+            "harness",
+            f"{__package__}._cli.harness:harness",
+            "Write or check the files that list a graph's sources.",
+            group="Manage knowledge",
+        ),
     ]
 
 
@@ -80,6 +91,10 @@ def guidance_sections() -> list[Section]:
     return [
         Section("briefing", "Graph", _later("_agent.sections", "briefing"), order=700),
         Section("diagnose", "Graph", _later("_agent.sections", "diagnosis"), order=700),
+        Section("status", "Graph", _later("_agent.sections", "status_line"), order=700),
+        Section(
+            "check", "Requirements and contracts", _later("_agent.sections", "check"), order=700
+        ),
         Section("dashboard", "Graph", _later("_agent.sections", "dashboard"), order=700),
     ]
 

@@ -6,9 +6,12 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
+
+if TYPE_CHECKING:
+    from agent_guidance import Services
 
 __all__ = ["PROTOCOL", "Context", "Message", "digest", "fragment_hash", "item_hash", "seal"]
 
@@ -28,6 +31,8 @@ class Context:
         cursor: What the last good run sent as its `state`, or None.
         env: The environment, with the source's credentials.
         known: The rev of each live item that the log holds from this source as now configured.
+        services: The services of the enabled plugins, with no project. None only in a context
+            that a test made by hand.
     """
 
     project: str
@@ -38,6 +43,7 @@ class Context:
     cursor: Any = None
     env: Mapping[str, str] = attrs.field(factory=dict, repr=False)
     known: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+    services: Services | None = attrs.field(default=None, repr=False)
 
 
 def digest(value: object) -> str:

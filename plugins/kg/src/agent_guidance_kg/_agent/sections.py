@@ -1,4 +1,4 @@
-"""The graph's parts of the briefing, `diagnose` and the dashboard."""
+"""The graph's parts of the briefing, `check`, `status`, `diagnose` and the dashboard."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from agent_guidance import GuidanceError, Reply, SectionRequest, Services
 
 from .._query.access import Access, was_synced
 from .._query.answer import as_text, node_line
+from .._query.changes import obligations
 from .._query.handles import guarded
 from .._query.status import Status, ago
 from .._query.task import touched
@@ -28,7 +29,7 @@ def briefing(request: SectionRequest, services: Services) -> Reply | None:
             lines = [node_line(answer.node(n)) for n in found[:_SHOWN]]
         if len(found) > _SHOWN:
             lines.append(f"{len(found) - _SHOWN:,} more: kg_context(query=…)")
-        reply = Reply(as_text(lines), kind="record")
+        reply = Reply(as_text([*lines, *answer.notes]), kind="record")
         return guarded(access, reply, answer.view.build, answer.label) if lines else None
     return None
 
@@ -39,33 +40,60 @@ def diagnosis(_: SectionRequest, services: Services) -> Reply | None:
     return status.line() if status else None
 
 
-def dashboard(_: SectionRequest, services: Services) -> dict[str, Any]:
-    """Give the graph's freshness."""
+def status_line(_: SectionRequest, services: Services) -> Reply | None:
+    """Give the graph's state in a line, if this project has a graph or has tried to build one."""
     status = _status(services)
-    if not status or not status.data["graph"]["ready"]:
+    if status and (status.data["graph"]["ready"] or status.data["graph"]["failure"]):
+        return status.line()
+    return None
+
+
+def check(request: SectionRequest, services: Services) -> Reply | None:
+    """List the requirements and contracts that the changed files touch."""
+    paths, project = request.options.get("paths"), services.project
+    if not paths or project is None:
+        return None
+    with _quiet_without_graph(services):
+        access = Access.of(services)
+        with access.answering() as answer:
+            lines = [] if access.harness.plain else obligations(answer, project, paths)
+        reply = Reply(as_text([*lines, *answer.notes]), kind="record")
+        return guarded(access, reply, answer.view.build, answer.label) if lines else None
+    return None
+
+
+def dashboard(_: SectionRequest, services: Services) -> dict[str, Any]:
+    """Give the graph's size and state, and for each problem its cause and next step."""
+    status = _status(services)
+    if not status or not any(each["last_run"] for each in status.data["sources"]):
         return {"empty": "No knowledge graph yet. Run `agent-guidance kg sync --build`."}
-    graph, sources = status.data["graph"], status.data["sources"]
+    graph, sources, problems = (status.data[key] for key in ("graph", "sources", "problems"))
+    states = {each["subject"]: each["state"] for each in problems}
     rows = [
         [
             each["id"],
             each["connector"],
-            each["state"],
+            states.get(each["id"], "ok"),
             each["items"],
             len(each["held"]),
             _synced(each),
         ]
-        for each in sources[:100]
+        for each in sources
     ]
     columns = ["Source", "Connector", "State", "Items", "Held", "Synced"]
-    return {
-        "stats": {
-            "Nodes": graph["nodes"],
-            "Last changed": ago(graph["changed_at"]) if graph["changed_at"] else "never",
-            "Build": "behind the log" if graph["stale"] else "current",
-            "Clearance": status.data["clearance"]["level"],
-        },
-        "tables": [{"title": f"Sources ({len(sources)})", "columns": columns, "rows": rows}],
+    tables = [{"title": f"Sources ({len(sources)})", "columns": columns, "rows": rows}]
+    if problems:
+        rows = [list(each.values()) for each in problems]
+        columns = ["What", "State", "Cause", "Next step"]
+        tables.insert(0, {"title": "Needs attention", "columns": columns, "rows": rows})
+    state = "failed" if "failed" in states.values() else "behind" if problems else "current"
+    stats = {
+        "Nodes": graph.get("nodes", 0),
+        "Last changed": ago(graph["changed_at"]) if graph.get("changed_at") else "never",
+        "Build": state,
+        "Clearance": status.data["clearance"]["level"],
     }
+    return {"stats": stats, "tables": tables}
 
 
 def _synced(source: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""The tools. Each opens the graph at its caller's clearance."""
+"""The `kg_*` tools. Each shows only what its caller may see."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def kg_context(
     budget_tokens: Annotated[int, Clamp(500, 8000)] = 3000,
     hops: Annotated[int, Clamp(1, 3)] = 2,
 ) -> Reply:
-    """Get the subgraph around a query or node ids."""
+    """Get the graph's nodes and links around a query or node ids."""
     from .._query.walks import context
 
     if not (query.strip() or ids):
@@ -58,7 +58,7 @@ def kg_context(
 
 
 def kg_node(id: str, services: Services) -> Reply:
-    """Get a node's evidence and edges."""
+    """Get a graph node with its links and where each comes from."""
     from .._query.lookups import describe
 
     return _reply(_access(services), lambda answer: describe(answer, id))
@@ -67,7 +67,7 @@ def kg_node(id: str, services: Services) -> Reply:
 def kg_path(
     from_: str, services: Services, to: str = "", max_hops: Annotated[int, Clamp(1, 6)] = 6
 ) -> Reply:
-    """Shortest path between nodes; without `to`, what implements or plans one."""
+    """Find how two graph nodes connect. Without `to`, list what implements or plans one."""
     from .._query.walks import chains, path
 
     def compose(answer: Answer) -> Reply:
@@ -110,7 +110,7 @@ def kg_impact_page(
 
 
 def kg_recheck(services: Services, seen: str, label: tuple[int, ...]) -> str:
-    """Let a handle open, if its reader sees what the reply was made from."""
+    """Refuse a paging handle unless its reader sees the same graph as the first page did."""
     from .._config.labels import Label
     from .._query.handles import recheck
 
@@ -119,14 +119,14 @@ def kg_recheck(services: Services, seen: str, label: tuple[int, ...]) -> str:
 
 
 def kg_status(services: Services) -> Reply:
-    """Show the graph's freshness, sources and clearance."""
+    """Show how current the graph and each of its sources are."""
     from .._query.status import Status
 
     return Status(_access(services), thorough=True).reply()
 
 
 def kg_more(handle: str, services: Services) -> Reply:
-    """Continue a kg reply."""
+    """Get the next page of a kg reply."""
     return services.get(Pager).more(handle)
 
 

@@ -8,18 +8,18 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from agent_guidance import Database, GuidanceError
+from agent_guidance import Database, GuidanceError, write_atomic
 
 from .._sync import audit
 from .._graph import tables
-from .._config.harness import Harness
+from .._config.harness import Harness, Source
 from .._config.home import lock
 from .._config.host import Host
 from .._sync.log import Log
 from .._connectors.parsing import Parser
 
 # Raise it whenever the same items would give other rows.
-FORMAT = 1
+FORMAT = 2
 Report = dict[str, Any]
 
 
@@ -62,7 +62,25 @@ def build(
         finally:
             report["finished_at"] = audit.now()
             audit.append(folder, host.env, harness.project, "build", report)
+            _note_failure(folder / tables.FAILURE_FILE, report)
     return report
+
+
+def _note_failure(file: Path, report: Report) -> None:
+    """Leave the cause where `kg status` and the dashboard find it, until a build succeeds."""
+    if report["status"] == "ok":
+        file.unlink(missing_ok=True)
+    else:
+        with contextlib.suppress(OSError):
+            cause = (report.get("errors") or ["it was interrupted, or crashed"])[0]
+            write_atomic(file, json.dumps({"v": 1, "cause": cause}), mode=0o600)
+
+
+def _as_read(source: Source, state: dict[str, Any]) -> dict[str, Any]:
+    """Give what replies need to know of a source's last good run, to say how far it falls short."""
+    cursor = state.get("cursor") if source["connector"] == "git" else None
+    of_git = cursor if isinstance(cursor, dict) else {}
+    return of_git | {"higher_claims": state.get("higher_claims", [])}
 
 
 def _advance(
@@ -77,7 +95,8 @@ def _advance(
         )
         for name, each in harness.sources.items()
     }
-    inputs = [log.mark(), recipes]
+    read = {name: _as_read(each, log.state(name)) for name, each in harness.sources.items()}
+    inputs = [log.mark(), recipes, read]
     with graph.write() as db:
         last = tables.about(db)
         skipped = last.get("inputs") == inputs and not force
@@ -86,13 +105,13 @@ def _advance(
 
             if force:
                 db.execute("UPDATE units SET stamp = ''")
-            with contextlib.closing(Parser(host, cache)) as parser:
+            with contextlib.closing(Parser(host.services, cache)) as parser:
                 figures = update(db, harness, log, parser, recipes)
             previous = last.get("build_id")
-            last = figures | {"inputs": inputs, "build_id": (previous or 0) + 1}
+            last = figures | {"inputs": inputs, "read": read, "build_id": (previous or 0) + 1}
             last["rebuilt_from"] = previous if force else None
             db.execute("UPDATE meta SET about = ?", [json.dumps(last)])
-    report = {key: value for key, value in last.items() if key not in ("inputs", "names")}
+    report = {key: value for key, value in last.items() if key not in ("inputs", "names", "read")}
     return report | {"skipped": skipped} | ({"redone": 0} if skipped else {})
 
 

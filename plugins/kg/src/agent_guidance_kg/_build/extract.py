@@ -10,6 +10,7 @@ from collections.abc import Collection
 from agent_guidance_code import Facts
 
 from .._connectors import markdown
+from .._connectors.file_items import kind_of
 from .._graph import mentions
 from . import structure
 from .._config import yaml_file
@@ -113,6 +114,8 @@ def _file(unit: Unit, source: Source, item: Message, path: str, facts: Facts | N
     n = unit.node(item["id"], "Document" if is_document else "File", name, props, text=text)
     if path:
         unit.name(n, "path", path)
+    if item["kind"] == "asset" and kind_of(path) == "code":
+        unit.name(n, "unread", "", path)
     if name != path:
         unit.name(n, "title", name)
     elif is_document:
@@ -175,7 +178,10 @@ def _document(unit: Unit, item: Message, identifiers: mentions.Identifiers) -> N
             above = f"{id_}#{parent}" if parent in anchors and parent != anchor else id_
             unit.edge(n, "part_of", number(above), spot)
             _define(unit, n, fragment.get("title", ""), spot, identifiers)
-        mentions.note(unit, node, markdown.prose(text), spot, identifiers)
+        # In plain text and reStructuredText, a row of tildes underlines a heading.
+        fenced = body.get("format", "markdown") == "markdown" or "```" in text
+        prose = markdown.prose(text) if fenced else text
+        mentions.note(unit, node, prose, spot, identifiers)
 
 
 def _front_matter(unit: Unit, text: str, identifiers: mentions.Identifiers) -> None:

@@ -41,6 +41,7 @@ def update(
         recipes: By source, stands for all but the items that its units depend on.
     """
     db.execute("PRAGMA cache_size = -64000")
+    db.execute("PRAGMA secure_delete = ON")
     writer = Writer(db)
     _write_items(writer, harness, log, parser, recipes)
     _write_surroundings(writer, harness, recipes)

@@ -15,7 +15,7 @@ def main(argv: list[str]) -> int:
     """Run a subcommand: 1 is a failure, and 2 wrong usage or no project."""
     split = argv.index("--") if argv[:1] == ["connector"] and "--" in argv else len(argv)
     try:
-        asked = _parser().parse_args(argv[:split])
+        asked = _parser()[0].parse_args(argv[:split])
     except SystemExit as stop:
         return int(stop.code or 0)
     asked.argv = argv[split + 1 :]
@@ -34,6 +34,16 @@ def main(argv: list[str]) -> int:
         return exit_status(failure.code)
 
 
+def complete(words: list[str]) -> list[str]:
+    """Give the words that may follow these, for a shell's completion."""
+    commands = _parser()[1]
+    if not words:
+        return list(commands)
+    # argparse has no public list of a parser's arguments.
+    actions = commands[words[0]]._actions if words[0] in commands else []
+    return [word for each in actions for word in each.option_strings or each.choices or ()]
+
+
 def exit_status(error: str | None) -> int:
     """Give the status for an error's code."""
     return 0 if error is None else 2 if error in _USAGE_ERRORS else 1
@@ -46,7 +56,8 @@ def show(data: object) -> None:
     print(json.dumps(data, ensure_ascii=False, indent=2))
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """Give the parser of `kg`, and that of each subcommand."""
     parser = argparse.ArgumentParser("agent-guidance kg", description="The knowledge graph.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -60,29 +71,32 @@ def _parser() -> argparse.ArgumentParser:
         for switch, about in switches.items():
             made.add_argument(f"--{switch.replace('_', '-')}", action="store_true", help=about)
         if name in ("status", "query", "serve"):
-            made.add_argument("--sink", help="read with this sink's clearance")
+            made.add_argument("--sink", help="see only what this reader of policy.sinks may see")
         return made
 
     command(
         "sync",
         "sync:sync",
-        "Run the sources into the log.",
+        "Read what is new in the project's sources.",
         build="then build the graph",
         due="only sources whose refresh has passed, and only as last synced by hand",
         all="every synced project",
-        accept_removals="first apply the removals that are held",
+        accept_removals="first apply the removals that were held back as a possible accident",
         force="read everything again",
         moved="take over the project's name from its old folder",
     ).add_argument("--source", action="append", default=[], metavar="ID", help="only this source")
     command(
         "build",
         "sync:build",
-        "Build the graph from the log.",
+        "Build the graph from what has been synced.",
         verify="compare with a build from nothing",
         cold="with --verify, parse all code again",
         force="redo every item",
     )
-    command("status", "query:status", "Show the sources and the graph.", brief="one line")
+    command("compact", "sync:compact", "Erase the text of replaced and deleted items for good.")
+    command(
+        "status", "query:status", "Show the state of the sources and the graph.", brief="one line"
+    )
     query = command("query", "query:query", "Call a kg tool, and print its whole answer.")
     query.add_argument("tool", help="such as kg_search, or search")
     query.add_argument("text", nargs="?", help="its query, id, from or handle")
@@ -110,4 +124,4 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("--config", metavar="JSON", help="the source's config")
     test.add_argument("--label", metavar="LEVEL", help="the source's level")
     test.add_argument("--golden", metavar="FILE", help="a summary to compare with")
-    return parser
+    return parser, commands.choices

@@ -1,4 +1,4 @@
-"""`kg sync`, `kg build` and `kg bind`, which run in the caller's process."""
+"""`kg sync`, `kg build`, `kg compact` and `kg bind`, which run in the caller's process."""
 
 from __future__ import annotations
 
@@ -66,6 +66,21 @@ def build(asked: Namespace) -> int:
     else:
         _print_build(harness, report)
     return 0 if report["status"] == "ok" else 1
+
+
+def compact(asked: Namespace) -> int:
+    """Compact one project."""
+    from .._build import compaction
+
+    with contextlib.closing(_host()) as host:
+        harness = find(host, asked.project)
+        report = compaction.compact(host, harness)
+    if asked.json:
+        show({"project": harness.project, "ok": True, **report})
+    else:
+        sizes = f"{report['bytes_before'] / 1e6:.1f} MB to {report['bytes_after'] / 1e6:.1f} MB"
+        print(f"{harness.project}: erased {counted(report['erased'], 'old record')}; {sizes}")
+    return 0
 
 
 def bind(asked: Namespace) -> int:

@@ -80,6 +80,10 @@ class Harness:
         label = self.policy.label(self.sources[source].get("label") or {}, own)
         return label if sink.sees(label) else None
 
+    def source_label(self, source: str) -> Label:
+        """Give the label of a source, which each of its items has at least."""
+        return self.policy.label(self.sources[source].get("label") or {}, {})
+
     def folder(self, source: Source) -> Path | None:
         """Give the folder that a built-in connector reads."""
         if source["connector"] == "harness":

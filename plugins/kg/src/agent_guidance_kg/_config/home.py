@@ -54,9 +54,9 @@ class Home:
         above = list(filter(self._reaches, (start, *start.parents)))
         bound = {k: to for k, to in self.bindings().items() if self._reaches(to["harness_root"])}
         if binding := next((bound[str(each)] for each in above if str(each) in bound), None):
-            return self._at(Path(binding["harness_root"]))
+            return self.at(Path(binding["harness_root"]))
         if root := next((each for each in above if os.path.isfile(each / MANIFEST)), None):
-            return self._at(root)
+            return self.at(root)
         holders = {name: each for name, each in self.holders(start).items() if not each["plain"]}
         if len(holders) > 1:
             raise _no_project(
@@ -64,11 +64,11 @@ class Home:
                 "or `agent-guidance kg bind`."
             )
         if holders:
-            return self._at(Path(holders.popitem()[1]["harness_root"]))
+            return self.at(Path(holders.popitem()[1]["harness_root"]))
         root = Project.at(start).repository
         if root is None or root not in above or self._user.is_relative_to(root):
             raise _no_project(f"{start} is in no git repository and under no {MANIFEST}.")
-        return self._at(root)
+        return self.at(root)
 
     def projects(self) -> list[str]:
         """Name the projects that have been synced."""
@@ -144,16 +144,17 @@ class Home:
             known = [self.record(named)]
             known += [each for each in self.bindings().values() if each["project"] == named]
             if found := next(filter(None, known), None):
-                return self._at(Path(found["harness_root"]))
+                return self.at(Path(found["harness_root"]))
         path = real_path(start / os.path.expanduser(named))
         if os.path.exists(path):
-            return self._at(path.parent if path.is_file() else path)
+            return self.at(path.parent if path.is_file() else path)
         for root in (start, *start.parents):
-            if os.path.isfile(root / MANIFEST) and (near := self._at(root)).project == named:
+            if os.path.isfile(root / MANIFEST) and (near := self.at(root)).project == named:
                 return near
         raise _no_project(f"{named!r} is neither a synced project nor a harness's folder.")
 
-    def _at(self, root: Path) -> Harness:
+    def at(self, root: Path) -> Harness:
+        """Give the project whose harness, or else whose plain repository, is this very folder."""
         if not os.path.isfile(root / MANIFEST):
             if not os.path.exists(root / ".git"):
                 raise _no_project(f"{root} holds no {MANIFEST} and is no git repository.")
@@ -186,6 +187,14 @@ def read_json(path: Path) -> dict[str, Any]:
     if data.get("v", 1) != 1:
         raise GuidanceError("NEWER_FORMAT", f"{path} is from a newer release. Upgrade.")
     return data
+
+
+def in_worktree(folder: Path, project: Project) -> Path:
+    """Give a folder's counterpart in a project's worktree, if both are in one repository."""
+    theirs, ours = Project.at(folder).repository, project.repository
+    if theirs and ours and theirs != ours and _same_repository(theirs, ours):
+        return ours / folder.relative_to(theirs)
+    return folder
 
 
 def _same_repository(one: Path, other: Path) -> bool:

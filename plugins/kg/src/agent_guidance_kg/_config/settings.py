@@ -22,6 +22,11 @@ class Settings:
         "are not in the environment.",
         project=False,
     )
+    follow_head: bool = setting(
+        True,
+        "Keep the graph of a repository with no harness at its `HEAD`, in the background.",
+        project=False,
+    )
     grep_hints: bool = setting(
         True,
         "Before a search, name the graph's nodes that are called like its pattern.",

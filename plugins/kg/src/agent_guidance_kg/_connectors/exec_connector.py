@@ -61,6 +61,13 @@ class Program:
         self._drain = threading.Thread(target=self._read_stderr, daemon=True)
         self._drain.start()
 
+    def __iter__(self) -> Iterator[Message]:
+        """Give the messages, for a plugin whose connector builds on this one."""
+        try:
+            yield from (json.loads(line) for line in self.lines() if line.strip())
+        finally:
+            self.stop()
+
     @property
     def stderr_tail(self) -> list[str]:
         """The last lines that it logged."""
@@ -112,10 +119,6 @@ class Program:
         self._stderr.extend([rest[-2000:]] if rest else [])
 
 
-def run(context: Context) -> Iterator[Message]:
-    """Give the command's messages, for a plugin that builds on this connector."""
-    program = Program(context)
-    try:
-        yield from (json.loads(line) for line in program.lines() if line.strip())
-    finally:
-        program.stop()
+def run(context: Context) -> Program:
+    """Start the source's command."""
+    return Program(context)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import fnmatch
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from agent_guidance import is_secret_file
+from agent_guidance import is_secret_file, redact
 
+from .._config.claims import globs
 from .._config.harness import Source
 from ..protocol import PROTOCOL, Message, seal
 from . import markdown
-from .redaction import scrub
 
 MAX_FILE_BYTES = 512 << 10
-VERSION = "1"
+# Raise it whenever the same files would give other items.
+VERSION = "2"
 _SKIPPED = re.compile(
     r"(?:^|/)(?:\.git|node_modules|vendor|dist|build|\.venv|__pycache__)/"
     r"|^(?:venv|state|\.claude|\.agents|\.playwright-mcp)/"
@@ -94,9 +94,7 @@ def decode(path: str, content: bytes | None) -> str | None:
     if content is None or b"\0" in content:
         return None
     try:
-        return scrub(
-            content.decode("utf-8-sig").replace("\r\n", "\n"), code=kind_of(path) == "code"
-        )
+        return redact(content.decode("utf-8-sig").replace("\r\n", "\n"))
     except UnicodeDecodeError:
         return None
 
@@ -120,4 +118,4 @@ def _by_suffix(path: str) -> str | None:
 
 
 def _globs(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
+    return re.compile(globs(patterns))

@@ -10,26 +10,54 @@ from urllib.parse import quote
 
 from agent_guidance import GuidanceError, git
 
-from .._config.harness import declared_repo, git_folder
+from .._config.harness import Source, declared_repo, git_folder
 from ..protocol import Context, Message, seal
 from . import file_items, history
+from .parsing import with_definitions
 from .reader import Unchanged
 
 MAX_COMMITS = 2_000
 MAX_CHANGED_PATHS = 100
+# What a clone may lack, by the name that the cursor gives it.
+GAPS = {
+    "files": "this partial clone has not downloaded some files, so only their paths are in the "
+    "graph. To add them, check them out and run `agent-guidance kg sync --build`",
+    "history": "this partial clone lacks the trees of older commits, so the graph does not say "
+    "which files those changed",
+    "submodules": "submodules are not in the graph, unless a source of their own reads them",
+}
+# Marks the revision of an item that was made without its content, so that it is read again.
+_INCOMPLETE = "-incomplete"
 _REMOTE = re.compile(r"(?:(https?|ssh|git)://)?(?:[^/]*@)?([\w.-]+)(:\d+)?[:/](.+?)(?:\.git)?/?")
 
 
 def run(context: Context) -> Iterator[Message | Unchanged]:
-    """Send what differs from `context.known`; nothing if the commit is that of the cursor."""
+    """Send the files and commits that differ from `context.known`.
+
+    The cursor holds the commit that was read, and under `gaps` what could not be read of it.
+    """
+    return with_definitions(_messages(context), context)
+
+
+def is_unchanged(folder: Path, source: Source, cursor: object) -> bool:
+    """Whether a source still is at the commit of its cursor, and nothing was missing then."""
+    try:
+        commit = resolve(folder, source.get("ref") or "HEAD")
+    except GuidanceError:
+        return False
+    return cursor in ({"commit": commit}, {"commit": commit, "gaps": ["submodules"]})
+
+
+def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield file_items.hello("git")
     folder = git_folder(context.harness_root, context.harness, context.source)
     commit = resolve(folder, context.source.get("ref") or "HEAD")
-    if context.cursor != {"commit": commit}:
-        reading = _Reading(context, folder, commit)
-        yield from reading.files()
-        yield from reading.commits()
-    yield {"type": "state", "cursor": {"commit": commit}}
+    reading = _Reading(context, folder, commit)
+    yield from reading.files()
+    yield from reading.commits()
+    gaps = sorted(reading.gaps)
+    yield from ({"type": "log", "level": "warning", "message": GAPS[gap]} for gap in gaps)
+    yield {"type": "state", "cursor": {"commit": commit} | ({"gaps": gaps} if gaps else {})}
     yield {"type": "closed", "status": "ok"}
 
 
@@ -47,6 +75,8 @@ class _Reading:
         self._context, self._folder, self._commit = context, folder, commit
         self._repo = context.source.get("repo") or folder.name
         self._choice = file_items.Choice(context.source)
+        self._commits = history.recent_commits(folder, commit, MAX_COMMITS)
+        self.gaps: set[str] = set()
 
     def files(self) -> Iterator[Message | Unchanged]:
         scope = f"{self._context.source_id}:file:"
@@ -58,10 +88,14 @@ class _Reading:
                 yield Unchanged(scope + path)
             elif not self._choice.skips(path):
                 read = self._choice.reads(path, file_items.kind_of(path) is not None)
-                changed[path] = blob, read and size <= file_items.MAX_FILE_BYTES
+                if size is None and read:
+                    self.gaps.add("files")
+                    changed[path] = blob + _INCOMPLETE, False
+                else:
+                    changed[path] = blob, read and (size or 0) <= file_items.MAX_FILE_BYTES
         times = history.last_changes(self._folder, self._commit, changed)
         contents = history.blobs(self._folder, [blob for blob, read in changed.values() if read])
-        link, fallback = self._link(), max(times.values(), default=history.timestamp(0))
+        link, fallback = self._link(), self._commits[self._commit]
         for path, (blob, read) in changed.items():
             text = file_items.decode(path, next(contents) if read else None)
             if text is not None or self._choice.assets:
@@ -81,32 +115,41 @@ class _Reading:
 
     def commits(self) -> Iterator[Message | Unchanged]:
         scope, known = f"{self._context.source_id}:commit:", self._context.known
-        listed = git(self._folder, "rev-list", f"-n{MAX_COMMITS}", self._commit, "--")
-        commits = listed.decode().split()
-        yield from (Unchanged(scope + each) for each in commits if scope + each in known)
-        new = [each for each in commits if scope + each not in known]
-        for commit, time, touched in history.changes(self._folder, new):
-            paths = [path for path in touched if not self._choice.skips(path)]
-            props = {"repo": self._repo, "sha": commit, "changed": len(paths)}
+        commits = self._commits
+        yield from (Unchanged(scope + each) for each in commits if known.get(scope + each) == each)
+        new = [each for each in commits if known.get(scope + each) != each]
+        changes = history.changed_paths(self._folder, new)
+        for commit in new:
+            time, touched = commits[commit], changes.get(commit)
+            if touched is None:
+                self.gaps.add("history")
+            paths = [path for path in touched or () if not self._choice.skips(path)]
+            props = {"repo": self._repo, "sha": commit, "paths": paths[:MAX_CHANGED_PATHS]}
             yield seal(
                 {
                     "id": scope + commit,
                     "kind": "commit",
-                    "rev": commit,
+                    "rev": commit + _INCOMPLETE if touched is None else commit,
                     "rev_time": time,
                     "rev_exact": True,
-                    "props": props | {"paths": paths[:MAX_CHANGED_PATHS]},
+                    "props": props if touched is None else props | {"changed": len(paths)},
                 }
             )
         yield file_items.listing(scope, len(commits))
 
-    def _tree(self) -> Iterator[tuple[str, str, int]]:
-        """Give each plain file's path, blob and size; links and submodules are left out."""
-        for entry in os.fsdecode(git(self._folder, "ls-tree", "-rlz", self._commit)).split("\0"):
-            if entry.startswith("100"):
-                about, _, path = entry.partition("\t")
-                _, _, blob, size = about.split()
-                yield path, blob, int(size) if size.isdigit() else 0
+    def _tree(self) -> Iterator[tuple[str, str, int | None]]:
+        """Give each plain file's path, blob and size; no size if the clone lacks the blob."""
+        files = {}
+        for entry in os.fsdecode(git(self._folder, "ls-tree", "-rz", self._commit)).split("\0"):
+            about, _, path = entry.partition("\t")
+            if about.startswith("100"):
+                files[path] = about.split()[2]
+            elif about.startswith("160"):
+                self.gaps.add("submodules")
+        known, scope = self._context.known, f"{self._context.source_id}:file:"
+        new = {blob for path, blob in files.items() if known.get(scope + path) != blob}
+        sizes = history.blob_sizes(self._folder, self._commit, new)
+        return ((path, blob, sizes.get(blob)) for path, blob in files.items())
 
     def _link(self) -> str:
         """Give the start of each file's address at the forge, without any user or password."""
@@ -117,7 +160,21 @@ class _Reading:
         if not found or "." not in found[2]:
             return ""
         port = found[3] if found[3] and found[1] in ("http", "https") else ""
-        branch = self._context.source.get("branch") or declared.get("default_branch") or "main"
+        branch = (
+            self._context.source.get("branch") or declared.get("default_branch") or self._branch()
+        )
         view = "-/blob" if "gitlab" in found[2] else "blob"
         inside = git(self._folder, "rev-parse", "--show-prefix").rstrip(b"\n")
         return f"https://{found[2]}{port}/{found[4]}/{view}/{quote(branch)}/{quote(inside)}"
+
+    def _branch(self) -> str:
+        """Give the branch for links: the one that `ref` names, or else the forge's default."""
+        ref = self._context.source.get("ref") or "HEAD"
+        if ref != "HEAD":
+            return str(ref).removeprefix("refs/heads/").removeprefix("origin/")
+        likely = [f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master")]
+        asked = "for-each-ref", "--format=%(symref) %(refname)", *likely
+        if found := os.fsdecode(git(self._folder, *asked)).split():
+            return found[0].removeprefix("refs/remotes/origin/")
+        # With no branch checked out this is `HEAD`, which forges take for their default branch.
+        return os.fsdecode(git(self._folder, "rev-parse", "--abbrev-ref", "HEAD")).strip()

@@ -15,6 +15,7 @@ from .._config import yaml_file
 from .._config.harness import KNOWLEDGE, MANIFEST, git_folder, knowledge_path
 from ..protocol import Context, Message
 from . import file_items, history
+from .parsing import with_definitions
 from .reader import Unchanged
 
 # As a bare asset, one of these would silently take its plans, seams or links out of the graph.
@@ -23,6 +24,10 @@ _DECLARING = ("manifest", "contracts", "plan", "binding")
 
 def run(context: Context) -> Iterator[Message | Unchanged]:
     """Send the files that differ from `context.known`."""
+    return with_definitions(_messages(context), context)
+
+
+def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield file_items.hello("harness")
     root, choice = context.harness_root, file_items.Choice(context.source)
     knowledge = yaml_file.read(knowledge_path(root, context.harness)).data or {}

@@ -1,9 +1,8 @@
-"""Asks git for blobs, and for what commits changed."""
+"""Asks git for blobs, and for what commits changed. A partial clone may lack either."""
 
 from __future__ import annotations
 
 import contextlib
-import os
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
@@ -11,9 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
-from agent_guidance import GuidanceError, git_command
+from agent_guidance import GuidanceError, git, git_command
 
-_LOG = "log", "-z", "--name-only", "--no-renames", "--relative", "--root", "--format=/%H %ct"
+# With more paths than this, git is quicker to list every change than to filter them.
 _NAMED_PATHS = 50
 
 
@@ -34,42 +33,48 @@ def blobs(folder: Path, ids: Sequence[str]) -> Iterator[bytes]:
             yield output.read(int(header[2]) + 1)[:-1]
 
 
+def blob_sizes(folder: Path, commit: str, ids: Collection[str]) -> dict[str, int]:
+    """Give the size of those of a commit's blobs that are here: a partial clone lacks some."""
+    if not ids:
+        return {}
+    listed = git(folder, "rev-list", "--objects", "--missing=print", "--no-walk", commit, "--")
+    missing = {line[1:].decode() for line in listed.split(b"\n") if line.startswith(b"?")}
+    asked = "".join(f"{id_}\n" for id_ in ids if id_ not in missing).encode()
+    answers = git(folder, "cat-file", "--batch-check", "--buffer", stdin=asked).decode()
+    rows = map(str.split, answers.splitlines())
+    return {row[0]: int(row[2]) for row in rows if len(row) == 3}
+
+
 def last_changes(folder: Path, commit: str, paths: Collection[str]) -> dict[str, str]:
-    """Give the time of the last commit that touched each path, reading no further back."""
+    """Give the time of each path's last commit, as far back as the clone can tell."""
+    from agent_guidance_code import Code
+
     wanted, times = set(paths), dict[str, str]()
-    if wanted:
-        named = [f":(literal){path}" for path in wanted] if len(wanted) <= _NAMED_PATHS else []
-        with _running(folder, [*_LOG, commit, "--", *named]) as output:
-            for _, time, changed in _commits(output):
-                times |= dict.fromkeys(wanted.intersection(changed), time)
-                wanted.difference_update(changed)
-                if not wanted:
-                    break
+    named = list(wanted) if len(wanted) <= _NAMED_PATHS else []
+    with contextlib.suppress(GuidanceError):
+        for each in Code.read_commits(folder, [commit] if wanted else [], paths=named):
+            times |= dict.fromkeys(wanted.intersection(each.paths), timestamp(each.time))
+            wanted.difference_update(each.paths)
+            if not wanted:
+                break
     return times
 
 
-def changes(folder: Path, commits: Sequence[str]) -> Iterator[tuple[str, str, list[str]]]:
-    """Give the id, time and changed paths of each commit."""
-    if commits:
-        with _running(folder, [*_LOG, "--no-walk=unsorted", "--stdin"], commits) as output:
-            yield from _commits(output)
+def recent_commits(folder: Path, commit: str, most: int) -> dict[str, str]:
+    """Give the time of a commit and of its nearest ancestors. This needs none of their trees."""
+    listed = git(folder, "rev-list", "--timestamp", f"-n{most}", commit, "--").decode()
+    return {id_: timestamp(int(seconds)) for seconds, id_ in map(str.split, listed.splitlines())}
 
 
-def _commits(output: IO[bytes]) -> Iterator[tuple[str, str, list[str]]]:
-    """A header is told from a path by its leading slash."""
-    commit, rest = None, b""
-    while chunk := output.read(8192):
-        *words, rest = (rest + chunk).split(b"\0")
-        for word in (os.fsdecode(each.lstrip(b"\n")) for each in words):
-            if word.startswith("/"):
-                if commit:
-                    yield commit
-                id_, _, seconds = word[1:].partition(" ")
-                commit = id_, timestamp(int(seconds or 0)), list[str]()
-            elif commit and word:
-                commit[2].append(word)
-    if commit:
-        yield commit
+def changed_paths(folder: Path, commits: Sequence[str]) -> dict[str, Sequence[str]]:
+    """Give the paths that each commit changed, up to the first whose trees the clone lacks."""
+    from agent_guidance_code import Code
+
+    found = {}
+    with contextlib.suppress(GuidanceError):
+        for each in Code.read_commits(folder, commits, walk=False):
+            found[each.id] = each.paths
+    return found
 
 
 @contextlib.contextmanager

@@ -1,14 +1,18 @@
-"""Cuts Markdown into kg/1 fragments."""
+"""Cuts Markdown into kg/1 fragments: one for each `#` heading, with the text below it."""
 
 from __future__ import annotations
 
+import functools
+import itertools
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 PREAMBLE = "_preamble"
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 
 
 def front_matter(text: str) -> tuple[str, str]:
@@ -27,18 +31,17 @@ def fragments(text: str) -> list[dict[str, Any]]:
     lines = lines_of(text)
     skipped = len(lines) - len(lines_of(front_matter(text)[1]))
     starts = [
-        (number, found)
-        for number, (line, fenced) in enumerate(zip(lines, _fenced(lines), strict=True))
-        if number >= skipped and not fenced and (found := _HEADING.match(line))
+        (skipped + token.map[0], len(token.markup), content.content)
+        for token, content in itertools.pairwise(_blocks("".join(lines[skipped:])))
+        if token.type == "heading_open" and token.map and token.level == 0 and content.content
     ]
-    ends = [number for number, _ in starts] + [len(lines)]
+    ends = [number for number, _, _ in starts] + [len(lines)]
     made = []
     if (leading := "".join(lines[: ends[0]])).strip():
         made.append({"anchor": PREAMBLE, "text": leading, "span": f"lines 1-{ends[0]}"})
     taken = {PREAMBLE: 0}
     above: list[dict[str, Any]] = []
-    for (start, found), end in zip(starts, ends[1:], strict=True):
-        title, level = _title(found[2]), len(found[1])
+    for (start, level, title), end in zip(starts, ends[1:], strict=True):
         fragment: dict[str, Any] = {
             "anchor": unique(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-"), taken),
             "title": title,
@@ -69,22 +72,21 @@ def prose(text: str) -> str:
     if "```" not in text and "~~~" not in text:
         return text
     lines = lines_of(text)
-    return "".join(line for line, fenced in zip(lines, _fenced(lines), strict=True) if not fenced)
+    for token in reversed(_blocks(text)):
+        if token.type == "fence" and token.map:
+            del lines[token.map[0] : token.map[1]]
+    return "".join(lines)
 
 
-def _title(written: str) -> str:
-    title = written.rstrip()
-    bare = title.rstrip("#")
-    return bare.rstrip() if bare.endswith((" ", "\t")) else title
+def _blocks(text: str) -> list[Token]:
+    # The parser would count a lone carriage return as a line, and `lines_of` does not.
+    return _parser().parse(text.replace("\r", " "))
 
 
-def _fenced(lines: list[str]) -> list[bool]:
-    marks, opening = [], ""
-    for line in lines:
-        fence = _FENCE.match(line)
-        marks.append(bool(opening or fence))
-        if fence and not opening:
-            opening = fence[1]
-        elif fence and fence[1].startswith(opening) and line.strip() == fence[1]:
-            opening = ""
-    return marks
+@functools.cache
+def _parser() -> MarkdownIt:
+    """Give a parser of blocks alone, which is several times faster than a whole one."""
+    from markdown_it import MarkdownIt
+
+    blocks = ["heading", "fence", "code", "list", "blockquote", "html_block"]
+    return MarkdownIt("zero", {"html": True}).enable(blocks).disable(["inline", "text_join"])

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_guidance import Database
+from agent_guidance import Database, Services
 
-from .._config.host import Host
-from ..protocol import Message, seal
+from .._config.home import Home
+from ..protocol import Context, Message, seal
 from . import markdown
 
 if TYPE_CHECKING:
     from agent_guidance_code import Facts
 
 BATCH_CHARACTERS = 4_000_000
+CACHE_FILE = "parsed.sqlite"
 _SCHEMA = "CREATE TABLE facts (key TEXT PRIMARY KEY, facts BLOB NOT NULL);"
 
 
 class Parser:
     """Parses through a cache in the given folder, or with none."""
 
-    def __init__(self, host: Host, folder: Path | None) -> None:
-        self._host = host
-        self._cache = folder and Database(folder / "parsed.sqlite", [_SCHEMA], cache=True)
+    def __init__(self, services: Services, folder: Path | None) -> None:
+        self._services = services
+        self._cache = folder and Database(folder / CACHE_FILE, [_SCHEMA], cache=True)
 
     def close(self) -> None:
         """Let go of the cache."""
@@ -48,7 +50,7 @@ class Parser:
                 query = "SELECT * FROM facts WHERE key IN (SELECT value FROM json_each(?))"
                 found = dict(db.execute(query, [json.dumps(keys)]))
         if new := {key: file for key, file in zip(keys, encoded, strict=True) if key not in found}:
-            parsed = self._host.services.get(Code).parse_dumped(new.values())
+            parsed = self._services.get(Code).parse_dumped(new.values())
             made = {key: dumped for key, (_, dumped) in zip(new, parsed, strict=True)}
             found |= made
             if self._cache:
@@ -56,17 +58,29 @@ class Parser:
                     db.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?)", made.items())
         return [(key, found[key]) for key in keys]
 
-    def prune(self, used: Collection[str]) -> None:
-        """Forget what the graph does not use, once that is most of the cache."""
+    def prune(self, used: Collection[str], *, always: bool = False) -> None:
+        """Forget what the graph does not use: `always`, or once that is most of the cache."""
         if self._cache:
             with self._cache.write() as db:
-                if db.execute("SELECT count(*) FROM facts").fetchone()[0] > 2 * len(used) + 100:
+                (count,) = db.execute("SELECT count(*) FROM facts").fetchone()
+                if always or count > 2 * len(used) + 100:
                     query = "DELETE FROM facts WHERE key NOT IN (SELECT value FROM json_each(?))"
                     db.execute(query, [json.dumps(list(used))])
 
 
-def with_definitions(messages: Iterable[Any], parser: Parser) -> Iterator[Any]:
-    """Give each Python item a fragment for each top-level definition."""
+def with_definitions(messages: Iterable[Any], context: Context) -> Iterator[Any]:
+    """Pass messages on, giving each Python item a fragment for each top-level definition."""
+    if context.services is None:
+        yield from messages
+        return
+    folder = Home(context.env).folder(context.project)
+    with contextlib.closing(
+        Parser(context.services, folder if folder.is_dir() else None)
+    ) as parser:
+        yield from _in_batches(messages, parser)
+
+
+def _in_batches(messages: Iterable[Any], parser: Parser) -> Iterator[Any]:
     waiting: list[Message] = []
     size = 0
     for message in messages:

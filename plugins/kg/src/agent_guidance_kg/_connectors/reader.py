@@ -113,7 +113,7 @@ class Reader:
         listings: The count of each complete listing, by scope.
         excused: The ids that an `error` named.
         void: Nothing of this run may be kept.
-        issues: The first few faults, in words.
+        issues: The first few faults and warnings, in words.
     """
 
     def __init__(self, source: str, keep: Callable[[Message], None]) -> None:
@@ -215,6 +215,8 @@ class Reader:
             self.errors += 1
             self.excused.add(message.get("id", ""))
             self._note(f"{message['failure']} error {message.get('id', '')}: {message['message']}")
+        elif kind == "log" and message["level"] in ("warning", "error"):
+            self._note(f"{message['level']}: {message['message']}")
         elif kind == "closed":
             self.closed = message
 

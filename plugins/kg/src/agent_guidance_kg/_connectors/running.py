@@ -16,14 +16,15 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from agent_guidance import GuidanceError, describe, redact
+from agent_guidance import Connector, GuidanceError, describe, redact
 
 from .._config.harness import Source
 from .._config.host import Host
-from ..protocol import Context, Message
+from ..protocol import Context
+from .built_in import BuiltIn
+from .exec_connector import Program
 from .reader import Reader
 
-FILE_READERS = ("git", "harness")
 ENTRY_POINTS = "evo_agents.kg.connectors"
 TIMEOUT_SECONDS = 1800
 _CREDENTIAL_SECONDS = 30
@@ -33,10 +34,15 @@ Run = Callable[[Context], Iterable[Any]]
 
 @attrs.define
 class Ending:
-    """What a program left behind."""
+    """How the program of an `exec` source ended."""
 
     returncode: int | None = None
     stderr_tail: list[str] = attrs.Factory(list)
+
+    def stop(self, program: Program) -> None:
+        """End a program, and note its exit status and the last lines that it logged."""
+        program.stop()
+        self.returncode, self.stderr_tail = program.returncode, program.stderr_tail
 
 
 def drive(
@@ -57,18 +63,21 @@ def drive(
 
     def stream() -> Iterator[Any]:
         name, seconds = context.source["connector"], context.source.get("timeout")
-        if name in FILE_READERS and tap is None:
-            yield from _read_files(host, context)
-            return
+        connector = Connector(name, run) if run else find(host, name, context.harness_root)
         found = _credentials(host, context.source)
         secrets.extend(found.values())
-        given = attrs.evolve(context, env={**context.env, **found})
+        given = attrs.evolve(context, env={**context.env, **found}, services=host.services)
+        output = connector.run(given) if isinstance(connector, BuiltIn) else None
         with contextlib.ExitStack() as stack:
-            if name == "exec":
-                lines = stack.enter_context(_program(given, ending))
+            if isinstance(output, Program):
+                stack.callback(ending.stop, output)
+                lines = output.lines()
+            elif output is not None and tap is None:
+                yield from output
+                return
             else:
                 stack.enter_context(contextlib.redirect_stdout(sys.stderr))
-                lines = _as_lines(run or find(host, name, context.harness_root), given)
+                lines = _as_lines(connector.run, given)
             for line in _within(lines, seconds or TIMEOUT_SECONDS):
                 if tap is not None:
                     tap.append(line)
@@ -86,32 +95,18 @@ def drive(
     return Ending(ending.returncode, list(map(tidy, ending.stderr_tail)))
 
 
-def find(host: Host, name: str, root: Path) -> Run:
+def find(host: Host, name: str, root: Path) -> Connector:
     """Give a connector: a plugin's, `python:module[:function]`, or an entry point's."""
     from importlib import metadata
 
-    from agent_guidance import Connector
-
     if name.startswith("python:"):
-        return functools.partial(_run_module, name, root)
-    if name in FILE_READERS:
-        return functools.partial(_read_files, host)
+        return Connector(name, functools.partial(_run_module, name, root))
     for connector in host.services.app.registry.all(Connector):
         if connector.name == name:
-            return connector.run
+            return connector
     for entry in metadata.entry_points(group=ENTRY_POINTS, name=name):
-        return functools.partial(_run_module, entry.value, root)
+        return Connector(name, functools.partial(_run_module, entry.value, root))
     raise GuidanceError("UNKNOWN_CONNECTOR", f"No enabled plugin has the connector {name!r}.")
-
-
-def _read_files(host: Host, context: Context) -> Iterator[Any]:
-    from . import git_connector, harness_connector
-    from .parsing import Parser, with_definitions
-
-    module = git_connector if context.source["connector"] == "git" else harness_connector
-    folder = host.home.folder(context.project)
-    with contextlib.closing(Parser(host, folder if folder.is_dir() else None)) as parser:
-        yield from with_definitions(module.run(context), parser)
 
 
 def _run_module(name: str, root: Path, context: Context) -> Iterable[Any]:
@@ -126,21 +121,8 @@ def _run_module(name: str, root: Path, context: Context) -> Iterable[Any]:
     return found(context)
 
 
-@contextlib.contextmanager
-def _program(context: Context, ending: Ending) -> Iterator[Iterator[bytes]]:
-    from .exec_connector import Program
-
-    program = Program(context)
-    try:
-        yield program.lines()
-    finally:
-        program.stop()
-        ending.returncode, ending.stderr_tail = program.returncode, program.stderr_tail
-
-
 def _as_lines(run: Run, context: Context) -> Iterator[bytes]:
     """Python connectors get the same checks as programs, by way of the same lines."""
-    message: Message
     for message in run(context):
         try:
             yield json.dumps(message).encode()

@@ -41,7 +41,7 @@ REFERRING = frozenset(
 )
 _LONGEST_NAME = 200
 _UNMARKED = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("đøłı", "doli")
-Form = Literal["id", "url", "path", "symbol", "name", "commit", "title"]
+Form = Literal["id", "url", "path", "symbol", "name", "commit", "title", "unread"]
 
 
 def number(text: str) -> int:

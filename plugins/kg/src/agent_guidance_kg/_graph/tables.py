@@ -55,6 +55,7 @@ CREATE TABLE words (word TEXT, g INTEGER, units INTEGER, PRIMARY KEY (word, g)) 
 _ROWS = ("nodes", "edges", "names", "refs", "bindings")
 _WORD = re.compile(r"[^\W_]{3,40}")
 FILE = "graph.sqlite"
+FAILURE_FILE = "failed-build.json"
 EACH = "(SELECT value FROM json_each(?))"
 
 

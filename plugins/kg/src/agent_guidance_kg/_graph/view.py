@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .._config.harness import Harness
 from .._config.labels import Label, Sink, join
-from .model import DECLARED, PARSED, REFERRING, Ref
+from .model import DECLARED, PARSED, REFERRING, Ref, key
 from .resolver import Meaning, Resolver
 from .tables import EACH, short_hash
 
@@ -171,6 +171,21 @@ class View:
         """Name what was wrong in the items."""
         found = self.db.execute(f"SELECT issues FROM units WHERE issues != '[]' AND {self.visible}")
         return sorted(issue for (each,) in found for issue in json.loads(each))
+
+    @functools.cached_property
+    def unread_code(self) -> list[str]:
+        """The code files of which the graph has only the path."""
+        files = self.resolver.candidates(key("unread", ""))
+        query = f"SELECT repo, path FROM code JOIN units USING (u) WHERE +code.g IN {self._listed}"
+        read = set(self.db.execute(query)) if files else set()
+        return sorted({each.path for each in files if (each.repo, each.path) not in read})
+
+    @functools.cached_property
+    def has_split_code(self) -> bool:
+        """Whether some repository's code is in several groups, between which nothing is linked."""
+        query = f"""SELECT 1 FROM code JOIN units USING (u) WHERE +code.g IN {self._listed}
+            GROUP BY repo HAVING count(DISTINCT code.g) > 1"""
+        return len(self.groups) > 1 and self.db.execute(query).fetchone() is not None
 
     @functools.cached_property
     def node_count(self) -> int:

@@ -6,6 +6,7 @@ import contextlib
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
 from agent_guidance import GuidanceError, Services, real_path
@@ -17,11 +18,11 @@ from .._config.settings import Settings
 from .._graph import tables
 from .._graph.text_index import catch_up
 from .._graph.view import View, groups_for
-from .answer import Answer
+from .answer import Answer, as_text
+from .freshness import IDLE_SECONDS, Freshness, withheld
 from .search import Finder
 from .session import Session
 
-_IDLE_SECONDS = 1800
 _VIEWS_KEPT = 4
 _CACHE_KILOBYTES = 8_000
 
@@ -75,19 +76,32 @@ class Access:
         if not (self.folder / tables.FILE).exists():
             raise self._no_graph()
         graph = self.services.keep(
-            (_Graph, self.folder), lambda: _Graph(self.folder), idle=_IDLE_SECONDS
+            (_Graph, self.folder), lambda: _Graph(self.folder), idle=IDLE_SECONDS
         )
         with graph.database.read() as db:
-            if not (build := tables.about(db).get("build_id")):
+            about = tables.about(db)
+            if not about.get("build_id"):
                 raise self._no_graph()
-            yield graph.view(db, build, self.harness, self.sink)
+            yield graph.view(db, about, self.harness, self.sink)
+
+    def freshness(self, view: View) -> Freshness:
+        """Compare a view's build with the sources as they are now."""
+        readings = tables.about(view.db).get("read", {})
+        return Freshness(self.services, self.home, self.harness, self.sink, readings, self.advice)
 
     @contextlib.contextmanager
     def answering(self) -> Iterator[Answer]:
         """Compose an answer; whatever it shows raises the session's label."""
         with self.view() as view:
-            answer = Answer(self.harness, view)
-            yield answer
+            freshness = self.freshness(view)
+            answer = Answer(self.harness, view, freshness.notes())
+            answer.labels.update(map(self.harness.source_label, {*freshness.lags, *freshness.gaps}))
+            try:
+                yield answer
+            except GuidanceError as error:
+                if error.code not in ("NOT_FOUND", "AMBIGUOUS") or not answer.notes:
+                    raise
+                raise GuidanceError(error.code, as_text([error.message, *answer.notes])) from error
         if answer.labels:
             self.session.add(self.harness, answer.label)
 
@@ -97,6 +111,14 @@ class Access:
 
     def _no_graph(self) -> GuidanceError:
         return GuidanceError("NO_GRAPH", f"{self.harness.project} has no graph yet. {self.advice}")
+
+
+def has_graph(services: Services) -> bool:
+    """Whether a graph has been built for the caller's project."""
+    try:
+        return (Access.of(services).folder / tables.FILE).exists()
+    except GuidanceError:
+        return was_synced(services)
 
 
 def was_synced(services: Services) -> bool:
@@ -174,11 +196,19 @@ class _Graph:
     def close(self) -> None:
         self.database.close()
 
-    def view(self, db: sqlite3.Connection, build: int, harness: Harness, sink: Sink) -> View:
+    def view(
+        self, db: sqlite3.Connection, about: dict[str, Any], harness: Harness, sink: Sink
+    ) -> View:
+        build = about["build_id"]
         if self._build != (self.database.generation, build) or len(self._views) > _VIEWS_KEPT:
             self._build, self._views = (self.database.generation, build), {}
             db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
-        groups = groups_for(db, harness, sink)
+        held_back = withheld(harness, sink, about.get("read", {}))
+        groups = {
+            g: group
+            for g, group in groups_for(db, harness, sink).items()
+            if group.source not in held_back
+        }
         key = tuple(groups.items())
         if key not in self._views:
             self._views[key] = View(db, groups)

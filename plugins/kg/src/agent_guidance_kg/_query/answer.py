@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from agent_guidance import GuidanceError, Next, Reply
+from agent_guidance import GuidanceError, Next, Reply, counted
 
 from .._config.harness import Harness
 from .._config.labels import Label, join
+from .._connectors.file_items import MAX_FILE_BYTES
 from .._graph.model import CONFIDENCE, STATUSES
 from .._graph.view import Ends, Node, Origin, View
 from .search import locate
@@ -24,10 +25,11 @@ class Answer:
 
     Attributes:
         labels: Those of all that has been presented.
+        notes: Lines that say how the graph is behind or incomplete; every reply carries them.
     """
 
-    def __init__(self, harness: Harness, view: View) -> None:
-        self.harness, self.view = harness, view
+    def __init__(self, harness: Harness, view: View, notes: Sequence[str]) -> None:
+        self.harness, self.view, self.notes = harness, view, notes
         self.labels: set[Label] = set()
         self._nodes: dict[int, Node] = {}
         self._units: dict[int, tuple[str, str, str]] = {}
@@ -111,12 +113,29 @@ class Answer:
         """Finish. Items' text may hold anything, so each line is kept to one line."""
         project = self.harness.project
         label = self.harness.policy.show(self.label) | {"projects": [project]}
-        about = {"build": self.view.build, "summary": summary, "project": project, "label": label}
-        return Reply(as_text([summary, *lines]), about | data, kind="record", next=rest)
+        about: Data = {
+            "build": self.view.build,
+            "summary": summary,
+            "project": project,
+            "label": label,
+        }
+        about["notes"] = list(self.notes)
+        text = as_text([summary, *self.notes, *lines])
+        return Reply(text, about | data, kind="record", next=rest)
 
     def _read_units(self, origins: Iterable[Origin]) -> None:
         if new := {each.u for each in origins if each.u not in self._units}:
             self._units |= self.view.evidence(new)
+
+
+def unread_code(answer: Answer) -> str:
+    """Count the code files that have no symbols or calls because their text was not read."""
+    paths = answer.view.unread_code
+    if not paths:
+        return ""
+    answer.labels.update(group.label for group in answer.view.groups.values())
+    causes = f"over {MAX_FILE_BYTES >> 10} KiB, not UTF-8, not downloaded or not included"
+    return f"{counted(len(paths), 'unread code file')} ({causes}), such as {paths[0]}"
 
 
 def as_text(lines: Iterable[str]) -> str:

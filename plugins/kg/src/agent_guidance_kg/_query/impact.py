@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from agent_guidance import GuidanceError, Next, Reply, counted
 from agent_guidance_code import language_of, resolves_calls
 
-from .._connectors.file_items import MAX_FILE_BYTES, kind_of
+from .._connectors.file_items import kind_of
 from .._graph.model import PROPOSED
 from .._graph.view import Edges, Ends, Origin
 from . import diffs
-from .answer import Answer, Data, marks, node_line, title
+from .answer import Answer, Data, marks, node_line, title, unread_code
 from .search import locate
 
 PAGE_ROWS = 30
@@ -156,7 +156,7 @@ class Impact:
             "ambiguous": self._seeds.ambiguous,
             "unmatched": self._seeds.unmatched,
             "not_found": len(self._seeds.not_found),
-            "not_covered": _gaps(seeds),
+            "not_covered": _gaps(answer, seeds),
         }
         return answer.reply(summary, lines, about | data, left if end < len(order) else None)
 
@@ -182,7 +182,7 @@ class Impact:
         lines += [f"not found: {text}" for text in (*self._seeds.not_found, *self._seeds.unmatched)]
         for each in self._seeds.ambiguous:
             lines.append(f"ambiguous: {each['path']} could be {', '.join(each['candidates'])}")
-        return lines + [f"not covered: {gap}" for gap in _gaps(seeds)]
+        return lines + [f"not covered: {gap}" for gap in _gaps(self._answer, seeds)]
 
     def _dependent(self, n: int) -> tuple[Data, str]:
         dependent, hub = self._dependents[n], n in self._hubs
@@ -205,13 +205,20 @@ class Impact:
         return {"node": node, "mentions": mentions}, line
 
 
-def _gaps(seeds: list[Data]) -> list[str]:
+def _gaps(answer: Answer, seeds: list[Data]) -> list[str]:
     gaps = {
         _gap(path, seed["props"].get("item_kind") != "asset")
         for seed in seeds
         if isinstance(path := seed["props"].get("path"), str)
     }
-    return sorted(filter(None, gaps))
+    found = sorted(filter(None, gaps))
+    if found:
+        found.append("edits that are not committed")
+        if unread := unread_code(answer):
+            found.append(unread)
+        if answer.view.has_split_code:
+            found.append("calls between files of different sources or labels")
+    return found
 
 
 @functools.lru_cache(256)
@@ -219,9 +226,7 @@ def _gap(path: str, read: bool) -> str:
     if kind_of(path) != "code":
         return ""
     if not read:
-        return (
-            f"all uses of {path}, which is over {MAX_FILE_BYTES >> 10} KiB, not UTF-8 or left out"
-        )
+        return f"all uses of {path}, which was not read"
     language = language_of(path)
     if language is None:
         return f".{path.rpartition('.')[2]} files, which are not parsed"

@@ -6,21 +6,39 @@ import contextlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_guidance import GuidanceError, Reply, counted, git
 
 from .._config.harness import Source
+from .._config.home import read_json
 from .._config.labels import Label, join
 from .._graph.model import Ref
+from .._graph.tables import FAILURE_FILE
 from .._graph.view import View
 from .._sync import audit
 from .._sync.log import Log
 from .access import Access
 from .answer import Data, as_text, label_text
+from .freshness import Lag
 from .handles import guarded
 
 _SAMPLES = 5
+_CAUSE_HIDDEN = "the cause is shown only at the top clearance"
+
+
+class Trouble(NamedTuple):
+    """Something that keeps the graph from being current.
+
+    Attributes:
+        subject: A source's id, or `the build`.
+        state: `failed`, `never ran`, `held` or `behind`.
+    """
+
+    subject: str
+    state: str
+    cause: str
+    next_step: str
 
 
 class Status:
@@ -41,13 +59,18 @@ class Status:
                 for name, source in self._harness.sources.items()
                 if self._shows(name, "{}")
             ]
+        self._lags: dict[str, Lag] = {}
+        self._notes: list[str] = []
         try:
             with access.view() as view:
+                freshness = access.freshness(view)
+                self._lags, self._notes = freshness.lags, freshness.notes()
                 graph = self._graph(view)
         except GuidanceError as error:
             if error.code != "NO_GRAPH":
                 raise
             graph = {"ready": False}
+        graph["failure"] = self._build_failure()
         sink, policy = access.sink, self._harness.policy
         clearance = {
             "level": policy.levels[sink.level],
@@ -55,7 +78,7 @@ class Status:
         }
         self.data: Data = {
             "project": self._harness.project,
-            "ok": all(each["state"] == "ok" for each in sources),
+            "ok": all(each["state"] == "ok" for each in sources) and not graph["failure"],
             "sink": sink.id,
             "clearance": clearance,
             "build": graph.get("build"),
@@ -63,15 +86,39 @@ class Status:
             "sources": sources,
             "label": policy.show(join(self.labels)) | {"projects": [self._harness.project]},
         }
+        self.data["problems"] = [problem._asdict() for problem in self._problems()]
         self.data["summary"] = self._headline()
 
-    def trouble(self) -> list[str]:
-        """Name the sources that failed, never ran or have holds."""
-        return [
-            f"{each['id']} {each['state']}"
-            for each in self.data["sources"]
-            if each["state"] != "ok"
-        ]
+    def _problems(self) -> Iterator[Trouble]:
+        advice, graph = self._access.advice, self.data["graph"]
+        for source in self.data["sources"]:
+            name, state = source["id"], source["state"]
+            if state == "failed":
+                run = source["last_run"]
+                causes = [run.get("exception"), *run.get("issues", ()), _CAUSE_HIDDEN]
+                yield Trouble(name, state, next(filter(None, causes)), advice)
+            elif state == "held":
+                cause = f"{counted(len(source['held']), 'removal')} looked like an accident"
+                step = "If the removals are meant, run `agent-guidance kg sync --accept-removals`."
+                yield Trouble(name, state, cause, step)
+            elif state != "ok":
+                yield Trouble(name, state, "it has not been synced", advice)
+            elif name in self._lags:
+                yield Trouble(name, "behind", *self._lags[name])
+        if graph["failure"]:
+            step = "Run `agent-guidance kg build`, and fix what it names."
+            yield Trouble("the build", "failed", graph["failure"], step)
+        elif graph.get("stale", not graph["ready"]):
+            yield Trouble(
+                "the build", "behind", "is behind its log", "Run `agent-guidance kg build`."
+            )
+
+    def _build_failure(self) -> str | None:
+        cause = read_json(self._access.folder / FAILURE_FILE).get("cause")
+        return cause and (str(cause) if self._sees_all() else _CAUSE_HIDDEN)
+
+    def _sees_all(self) -> bool:
+        return self._access.sink[1:] == self._harness.policy.top[1:]
 
     def shown(self) -> Status:
         """Raise the session's label by what this tells, if there is a graph to tell of."""
@@ -82,7 +129,9 @@ class Status:
     def reply(self) -> Reply:
         """Write it all."""
         data: Data = self.shown().data | {"session": self._access.session.label()}
-        lines = [data["summary"]]
+        lines = [data["summary"], *(note for note in self._notes if note.startswith("incomplete"))]
+        if failure := data["graph"]["failure"]:
+            lines.append(f"build: {failure}")
         if not self._harness.plain:
             lines.append(f"sink {data['sink']}, cleared to {data['clearance']['level']}")
         for source in data["sources"]:
@@ -109,7 +158,7 @@ class Status:
         return label is not None
 
     def _source(self, source: Source, log: Log | None) -> Data:
-        name, sink, top = source["id"], self._access.sink, self._harness.policy.top
+        name = source["id"]
         about: Data = {"id": name, "connector": source["connector"], "state": "never ran"}
         state = log.state(name) if log else {}
         if not log or "last_run" not in state:
@@ -121,7 +170,7 @@ class Status:
                 self._signatures[name, own] = signature
         # A run's own counts and messages speak of all its items, whatever their labels.
         keys = ["status", "finished_at"]
-        if (sink.level, sink.location) == (top.level, top.location):
+        if self._sees_all():
             keys += ["exception", "issues", "errors", "rejected", "removals"]
         about |= {
             "state": "failed" if run["status"] != "ok" else "held" if held else "ok",
@@ -149,7 +198,11 @@ class Status:
             "ready": True,
             "build": view.build,
             "changed_at": max((group.changed_at for group in groups), default=None),
-            "stale": self._signatures != {(g.source, g.own): g.signature for g in groups},
+            "stale": {
+                key: each for key, each in self._signatures.items() if key[0] not in self._lags
+            }
+            != {(g.source, g.own): g.signature for g in groups if g.source not in self._lags},
+            "behind": sorted(self._lags),
             "nodes": view.node_count,
         }
         if self._thorough:
@@ -165,12 +218,19 @@ class Status:
     def _headline(self) -> str:
         project, graph = self.data["project"], self.data["graph"]
         if not graph["ready"]:
-            return f"{project}: no graph yet. {self._access.advice}"
+            failed = ", as its build failed" if graph["failure"] else ""
+            return f"{project}: no graph yet{failed}. {self._access.advice}"
         parts = [counted(graph["nodes"], "node")]
         parts += [counted(graph["edges"], "edge")] if "edges" in graph else []
         parts += [f"last changed {ago(graph['changed_at'])}"] if graph["changed_at"] else []
-        parts += ["behind its log: run `agent-guidance kg build`"] if graph["stale"] else []
-        return "; ".join([f"{project}: {', '.join(parts)}", *self.trouble()])
+        problems = self.data["problems"]
+        # The cause of a failure quotes a connector or an item, so it stays out of a hook's note.
+        states = [
+            f"{each['subject']} {each['cause'] if each['state'] == 'behind' else each['state']}"
+            for each in problems
+        ]
+        headline = "; ".join([f"{project}: {', '.join(parts)}", *states])
+        return f"{headline}. {problems[0]['next_step']}" if problems else headline
 
 
 def ago(then: str) -> str:

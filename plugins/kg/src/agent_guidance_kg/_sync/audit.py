@@ -34,11 +34,11 @@ def age(then: str) -> float:
     return time.time() - datetime.fromisoformat(then).timestamp()
 
 
-def run_id() -> str:
-    """Give a UUID of version 7, which sorts by time."""
+def run_id(at: float | None = None) -> str:
+    """Give a UUID of version 7, which sorts by its time: now, or else `at`."""
     random = os.urandom(10).hex()
     variant = "89ab"[int(random[3], 16) % 4]
-    millis = f"{time.time_ns() // 1_000_000:012x}"
+    millis = f"{int((time.time() if at is None else at) * 1000):012x}"
     return f"{millis[:8]}-{millis[8:]}-7{random[:3]}-{variant}{random[4:7]}-{random[7:19]}"
 
 
@@ -52,7 +52,8 @@ def append(
 ) -> None:
     """Record a report's harmless fields. A failure to write only warns."""
     line: dict[str, Any] = {"v": 1, "event": event, "project": project, "evo_agents": __version__}
-    line["trigger"] = "schedule" if is_scheduled(env) else "manual"
+    trigger = env.get("EVO_KG_TRIGGER")
+    line["trigger"] = trigger if trigger in ("schedule", "follow") else "manual"
     line |= {key: report.get(key) for key in _KEYS[event].split()}
     for key in _COUNTS[event].split():
         value = report.get(key, 0)

@@ -1,6 +1,7 @@
-"""A project's append-only log, with the merged state of its items.
+"""A project's log: a record for each version of each item, and which one is the newest.
 
-Each run is one transaction: its items, removals and cursor last together or not at all.
+Each run is one transaction: its items, removals and cursor last together or not at all. A record
+is never changed, and only compaction deletes one, once a newer record has replaced it.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import sqlite3
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +22,7 @@ from agent_guidance import Database
 from .._config.harness import Source
 from .._connectors.reader import Reader, moment, under
 from ..protocol import Message
+from . import audit
 from .guard import PEAK_SECONDS, Guard
 
 _SCHEMA = """
@@ -38,6 +40,10 @@ CREATE TABLE peaks (
     source TEXT, scope TEXT, live INTEGER, at REAL, PRIMARY KEY (source, scope, live));
 """
 _NEVER = -(1 << 62)
+_DAY_SECONDS = 24 * 3600
+REPLACED_KEPT_DAYS = 7
+# The log's own state is saved like a source's, under a name that no source can have.
+_OWN_STATE = ":log"
 
 
 class Record(NamedTuple):
@@ -173,12 +179,20 @@ class Log:
             return dict(db.execute(query, [source]))
 
     def merge(
-        self, source: Source, run: str, origin: str, reader: Reader, items: Spool | list[Record]
+        self,
+        source: Source,
+        run: str,
+        origin: str,
+        reader: Reader,
+        items: Spool | list[Record],
+        *,
+        guarded: bool = True,
     ) -> tuple[int, int]:
         """Apply a run; give how many items changed and how many were removed.
 
         Args:
             origin: Stands for what was read. A record of another origin never outranks this run.
+            guarded: Whether the deletion guard may hold removals back.
         """
         if reader.void or not (reader.seen or reader.tombstones or reader.listings):
             return 0, 0
@@ -189,7 +203,7 @@ class Log:
                 (source["id"], id_) for id_ in self.holds(source["id"]) if id_ in reader.seen
             ]
             db.executemany("DELETE FROM holds WHERE source = ? AND id = ?", returned)
-            return changed, merge.remove(reader) if reader.ok else 0
+            return changed, merge.remove(reader, guarded) if reader.ok else 0
 
     def accept_removals(self, source: Source, run: str) -> int:
         """Apply the held removals, and measure later ones from what is left."""
@@ -203,6 +217,77 @@ class Log:
                 db.execute("DELETE FROM holds WHERE source = ?", [source["id"]])
                 db.execute("DELETE FROM peaks WHERE source = ?", [source["id"]])
         return len(held)
+
+    def withdraw(self, source: Source, run: str, chosen: Callable[[str], bool]) -> int:
+        """Remove the chosen items that have no label of their own, at once and past the guard."""
+        with self.database.write() as db:
+            merge = _Merge(db, source, run, "")
+            ids = [
+                id_ for id_, label, *_ in self.live(source["id"]) if label == "{}" and chosen(id_)
+            ]
+            for id_ in ids:
+                merge.append(merge.record({"type": "tombstone", "id": id_}))
+                db.execute("DELETE FROM holds WHERE source = ? AND id = ?", [source["id"], id_])
+            if ids:
+                db.execute("DELETE FROM peaks WHERE source = ?", [source["id"]])
+        return len(ids)
+
+    def tidy(self) -> None:
+        """Compact when it is due: after a week, or sooner if the log has doubled in length."""
+        state, now, newest = self.state(_OWN_STATE), time.time(), self.mark()[0] or 0
+        doubled = newest - state.get("newest", 0) > state.get("records", newest) + 100
+        if doubled or now - state.get("at", 0) > _DAY_SECONDS:
+            self.compact(None if doubled else now - REPLACED_KEPT_DAYS * _DAY_SECONDS)
+
+    def compact(self, before: float | None = None, sources: Collection[str] | None = None) -> int:
+        """Erase the records that newer ones have replaced, and give how many there were.
+
+        Args:
+            before: Only those that were replaced before this time.
+            sources: Also erase all that came from any source but these.
+        """
+        # A run's id starts with its time, so ids sort by time.
+        cutoff = "~" if before is None else audit.run_id(before)
+        with self.database.write() as db:
+            db.execute("PRAGMA secure_delete = ON")
+            if sources is not None:
+                kept, listed = (
+                    [json.dumps([*sources, _OWN_STATE])],
+                    "SELECT value FROM json_each(?)",
+                )
+                for table in ("items", "holds", "peaks"):
+                    db.execute(f"DELETE FROM {table} WHERE source NOT IN ({listed})", kept)
+                db.execute(f"DELETE FROM sources WHERE id NOT IN ({listed})", kept)
+            erased = _erase(db, cutoff)
+            (records,) = db.execute("SELECT count(*) FROM items").fetchone()
+            newest = self.mark()[0] or 0
+            self.save(_OWN_STATE, {"at": time.time(), "records": records, "newest": newest})
+        return erased
+
+
+def _erase(db: sqlite3.Connection, cutoff: str) -> int:
+    """Delete what runs before the cutoff replaced, and the tombstones that decide nothing."""
+    # For `git` and `harness` the latest read wins, so a removal needs no record. The newest record
+    # stays all the same, as builds tell by it whether the log has changed.
+    db.execute(
+        """DELETE FROM items WHERE NOT live AND seq < (SELECT max(seq) FROM records)
+            AND (SELECT run FROM records WHERE records.seq = items.seq) < ?
+            AND source IN (SELECT id FROM sources
+                WHERE json_extract(state, '$.last_run.connector') IN ('git', 'harness'))""",
+        [cutoff],
+    )
+    (trigger,) = db.execute("SELECT sql FROM sqlite_master WHERE name = 'records_last'").fetchone()
+    db.execute("DROP TRIGGER records_last")
+    erased = db.execute(
+        """DELETE FROM records WHERE seq IN (
+            SELECT seq FROM (
+                SELECT seq, run, lead(run) OVER (PARTITION BY id ORDER BY seq) AS next_run
+                FROM records)
+            WHERE coalesce(next_run, run) < ? AND seq NOT IN (SELECT seq FROM items))""",
+        [cutoff],
+    ).rowcount
+    db.execute(trigger)
+    return erased
 
 
 class _Merge:
@@ -234,7 +319,7 @@ class _Merge:
         head = self._head(tombstone["id"])
         return Record.of(tombstone, head.rev, head.moment) if head else Record.of(tombstone)
 
-    def remove(self, reader: Reader) -> int:
+    def remove(self, reader: Reader, guarded: bool) -> int:
         """Apply the tombstones and absences that the guard lets pass, and hold the rest."""
         live = sorted(self._live())
         doomed = {
@@ -251,7 +336,7 @@ class _Merge:
         scopes: dict[str, int | None] = {f"{self._id}:": None}
         scopes |= {":".join(id_.split(":", 2)[:2]) + ":": None for id_ in live}
         scopes |= reader.listings
-        held = self._hold(doomed, scopes, live)
+        held = self._hold(doomed, scopes, live) if guarded else set()
         for id_, tombstone in doomed.items():
             if id_ in held:
                 row = [self._id, id_, json.dumps(tombstone)]

@@ -14,12 +14,13 @@ from agent_guidance import GuidanceError
 from .._config.harness import Harness, Source
 from .._config.home import lock
 from .._config.host import Host
-from .._connectors import running
+from .._connectors.file_items import VERSION, hello
+from .._connectors.git_connector import is_unchanged
 from .._connectors.reader import Reader
-from .._connectors.redaction import scrub_item
 from ..protocol import Context, Message, digest
 from . import audit, trust
 from .log import Log, Spool
+from .screening import Overlap, redact_item
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 Report = dict[str, Any]
@@ -66,6 +67,7 @@ def sync(host: Host, harness: Harness, options: Options) -> Iterator[Report]:
                     report = _Run(host, harness, source, log, options).perform(trusted)
                     audit.append(folder, host.env, harness.project, "sync", report)
                     yield report
+        log.tidy()
 
 
 def _is_due(source: Source, state: Mapping[str, Any]) -> bool:
@@ -104,9 +106,10 @@ class _Run:
         self._host, self._harness, self._source, self._log = host, harness, source, log
         self._options = options
         self._name: str = source["id"]
-        self._built_in = source["connector"] in running.FILE_READERS
+        self._reads_files = harness.folder(source) is not None
         self._spool = Spool(log.database.path.parent)
-        self._redactions = 0
+        self._overlap = Overlap(harness, self._name)
+        self._redactions = self._left_to_others = 0
         read = [source.get(key) for key in ("connector", "command", "repo", "path", "ref")]
         self._origin = digest(read)[-12:]
 
@@ -115,41 +118,58 @@ class _Run:
         accepted = self._options.accept_removals and self._log.accept_removals(self._source, run)
         setup = self._setup()
         resumed = state.get("setup") == setup and not self._options.force
-        reader, ending = Reader(self._name, self._keep), running.Ending()
+        reader = Reader(self._name, self._keep)
+        ending: Report = {"returncode": None, "stderr_tail": []}
         with contextlib.closing(self._spool):
-            if trusted:
+            if trusted and resumed and self._is_unchanged(state.get("cursor")):
+                reader.read([hello("git"), {"type": "closed", "status": "ok"}])
+            elif trusted:
+                from .._connectors.running import drive
+
                 context = self._context(state.get("cursor"), resumed)
-                ending = running.drive(self._host, context, reader)
+                ending = attrs.asdict(drive(self._host, context, reader))
             else:
                 reader.exception = (
                     "its command, scripts, config, credentials or folder are not those of a sync "
                     "by hand. The user should look them over and run `agent-guidance kg sync`."
                 )
             with self._log.database.write():
-                merged = self._log.merge(self._source, run, self._origin, reader, self._spool)
+                # Git can give back whatever a plain repository loses, and a change of branch
+                # may remove most files, so no guard stands between it and its graph.
+                guarded = not self._harness.plain
+                merged = self._log.merge(
+                    self._source, run, self._origin, reader, self._spool, guarded=guarded
+                )
+                if self._overlap.fingerprints and not resumed:
+                    accepted += self._log.withdraw(self._source, run, self._overlap.covers)
                 report = {"source": self._name, "run_id": run, "started_at": started}
                 report |= self._outcome(reader, merged[0], merged[1] + accepted)
-                report |= attrs.asdict(ending)
+                report |= ending
                 if reader.ok:
                     cursor = state.get("cursor") if resumed else None
                     state |= {"cursor": reader.state["cursor"] if reader.state else cursor}
                     state |= {"setup": setup, "last_ok": report["finished_at"]}
-                elif merged[0] and self._built_in:
+                    state["higher_claims"] = self._overlap.fingerprints
+                elif merged[0] and self._reads_files:
                     # The log is now ahead of the cursor, which must not skip the next run.
                     state.pop("setup", None)
                 self._log.save(self._name, state | {"last_run": report | {"held": []}})
         return report
 
+    def _is_unchanged(self, cursor: object) -> bool:
+        """Whether a git source has nothing new, which is told without loading any plugin."""
+        folder = self._harness.folder(self._source) if self._source["connector"] == "git" else None
+        return folder is not None and is_unchanged(folder, self._source, cursor)
+
     def _setup(self) -> str:
         """Stand for all that must be the same for a cursor to hold."""
-        if not self._built_in:
+        if not self._reads_files:
             return self._origin
-        from .._connectors.file_items import VERSION
-
         harness = self._harness
         content = trust.given_to_connector(self._source)
         kinds = [harness.knowledge.get(key) for key in ("ontology", "bindings")]
-        return digest(json.dumps([VERSION, content, harness.manifest, kinds, str(harness.root)]))
+        around = [harness.manifest, kinds, str(harness.root), self._overlap.fingerprints]
+        return digest(json.dumps([VERSION, content, *around]))
 
     def _context(self, cursor: object, resumed: bool) -> Context:
         return Context(
@@ -164,14 +184,17 @@ class _Run:
         )
 
     def _keep(self, item: Message) -> None:
-        item = item if self._built_in else scrub_item(item)
-        self._redactions += item.get("body", {}).get("text", "").count("[redacted:")
-        self._spool.add(item)
+        kept = self._overlap.screen(item) if self._reads_files else redact_item(item)
+        if kept is None:
+            self._left_to_others += 1
+        else:
+            self._redactions += kept.get("body", {}).get("text", "").count("[redacted:")
+            self._spool.add(kept)
 
     def _outcome(self, reader: Reader, changed: int, removals: int) -> Report:
-        commits = reader.listings.get(f"{self._name}:commit:", 0) if self._built_in else 0
-        items = len(reader.seen) - commits
-        if self._built_in and reader.ok and not reader.listings:
+        commits = reader.listings.get(f"{self._name}:commit:", 0) if self._reads_files else 0
+        items = len(reader.seen) - commits - self._left_to_others
+        if self._reads_files and reader.ok and not reader.listings:
             items = sum(self._log.live_by_label(self._name).values())
         return {
             "connector": self._source["connector"],

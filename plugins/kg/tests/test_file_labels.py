@@ -1,0 +1,84 @@
+"""A file has the highest label of any source that names it."""
+
+import json
+
+import pytest
+from agent_guidance.testing import commit, write_files
+
+FILES = {
+    "pub/open.md": "# Open\n",
+    "pub/shop.py": "def price():\n    return 1\n",
+    **{f"vault/orchid{n}.md": "# Zebrafish merger\n" for n in range(12)},
+    "vault/orchid.py": "from pub.shop import price\n\ndef zebrafish():\n    return price()\n",
+}
+
+
+def source(level, **keys):
+    return {"connector": "git", "repo": "app", "label": {"level": level}, **keys}
+
+
+VAULT = {"vault": source("secret", include=["vault/*"])}
+
+
+@pytest.fixture
+def app_folder(graph):
+    commit(folder := write_files(graph.root / "app", FILES))
+    return folder
+
+
+def shown(graph, sink=None):
+    calls = [("kg_search", {"query": word}) for word in ("zebrafish", "orchid", "vault")]
+    calls += [("kg_context", {"query": "open", "hops": 3}), ("kg_impact", {"id": "price"})]
+    results = [graph.call(*each, sink=sink) for each in (*calls, ("kg_status", {}))]
+    return json.dumps([each.data for each in results]).lower()
+
+
+@pytest.mark.parametrize("keys", [{"include": ["pub/*"]}, {}], ids=["narrow", "wide"])
+def test_a_lower_source_shows_nothing_of_a_higher_ones_files(graph, app_folder, keys):
+    graph.configure({"open": source("public", **keys), **VAULT}, ["app"])
+    assert graph.sync()[0]["items"] == 2
+    graph.build(verify=True)
+    text = shown(graph)
+    assert "open.md" in text and "orchid" not in text and "vault" not in text
+    assert '"changed"' not in text
+    assert "vault:file:vault/orchid0.md" in shown(graph, "cli")
+
+
+def test_a_new_higher_source_holds_before_any_sync_and_past_the_guard(graph, app_folder):
+    graph.configure({"open": source("public")}, ["app"])
+    graph.sync()
+    graph.build()
+    assert "vault/orchid" in shown(graph)
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    assert "vault" not in shown(graph) and "open is left out" in shown(graph)
+    graph.build()
+    assert "vault" not in shown(graph)
+    assert not any(run["held"] for run in graph.sync())
+    graph.build()
+    assert "vault" not in shown(graph) and "left out" not in shown(graph) and graph.found("open")
+    graph.configure(
+        {"open": source("public"), "vault": source("public", include=["*.md"])}, ["app"]
+    )
+    graph.sync()
+    graph.build()
+    assert "open:file:vault/orchid.py" in shown(graph)
+
+
+def test_a_plan_keeps_its_steps_under_the_higher_label(graph):
+    sources = {"h": {"connector": "harness"}, "vault": source("secret", include=["plans/*"])}
+    sources["vault"] |= {"repo": None, "path": "."}
+    graph.configure(sources)
+    commit(
+        write_files(graph.root, {"plans/active/orchid.yaml": "id: orchid\nsteps: [{what: Buy}]"})
+    )
+    graph.sync()
+    graph.build()
+    assert graph.found("orchid") == []
+    assert graph.call("kg_node", id="orchid#1", sink="cli").data["label"]["level"] == "secret"
+
+
+def test_a_label_on_another_branch_leaves_this_one_alone(git, graph, app_folder):
+
+    git(app_folder, "branch", "next")
+    graph.configure({"open": source("public"), "next": source("secret", ref="next")}, ["app"])
+    assert graph.sync()[0]["items"] == len(FILES)
