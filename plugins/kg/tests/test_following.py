@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 
 import attrs
 import pytest
@@ -94,7 +95,7 @@ def test_a_plain_repository_catches_up_by_itself(git, project, cli_in):
     assert "use.py::late" in client.call("kg_impact", id="go")
 
     # With no call to prompt it, and past the share of removals at which a guard would hold them.
-    (audit,) = project.parent.glob("**/audit.jsonl")
+    (audit,) = Path(cli.env["AGENT_GUIDANCE_HOME"]).glob("**/audit.jsonl")
     builds = audit.read_text().count('"build"')
     git(project, "rm", "-rq", "docs")
     commit(project)

@@ -4,7 +4,7 @@ from ._frames import Frame
 from ._index import Index, Search
 from ._task import Task, read_task
 from ._values import Document, Hit, Results
-from ._words import closest, terms
+from ._words import closest, fold, terms
 
 __all__ = [
     "Document",
@@ -15,6 +15,7 @@ __all__ = [
     "Search",
     "Task",
     "closest",
+    "fold",
     "read_task",
     "terms",
 ]

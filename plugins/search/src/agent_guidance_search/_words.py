@@ -34,6 +34,17 @@ _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMING = threading.Lock()
 
 
+def fold(text: str) -> str:
+    """Give a text without letter case and accents, for comparing names."""
+    return _unaccented(text.casefold())
+
+
+def _unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).translate(_UNMARKED))
+
+
 def tokens(text: str) -> list[bytes]:
     """Cut text roughly; `analyse` finishes each piece."""
     return text.encode(errors="replace").translate(_CUTS).split()
@@ -41,11 +52,7 @@ def tokens(text: str) -> list[bytes]:
 
 def analyse(token: bytes) -> list[str]:
     """Give a token's terms: its parts and, if it has several, the whole."""
-    text = token[:LONGEST_TOKEN].decode(errors="ignore")
-    if not text.isascii():
-        text = unicodedata.normalize(
-            "NFC", unicodedata.normalize("NFKD", text).translate(_UNMARKED)
-        )
+    text = _unaccented(token[:LONGEST_TOKEN].decode(errors="ignore"))
     found: list[str] = []
     for unspaced, language, word in _RUN.findall(text):
         if unspaced:

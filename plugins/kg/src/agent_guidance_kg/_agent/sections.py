@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_guidance import GuidanceError, Reply, SectionRequest, Services
+from agent_guidance_search import read_task
 
 from .._query.access import Access, was_synced
 from .._query.answer import as_text, node_line
@@ -16,17 +17,20 @@ from .._query.status import Status, ago
 from .._query.task import touched
 
 _SHOWN = 8
-_TASK_CHARACTERS = 5_000
 
 
 def briefing(request: SectionRequest, services: Services) -> Reply | None:
     """List the requirements, plan steps, contracts and documents that a task touches."""
-    task = request.task.strip()[:_TASK_CHARACTERS]
+    task = read_task(request.task)
     with _quiet_without_graph(services):
         access = Access.of(services)
         with access.answering() as answer:
-            found = touched(answer, access.finder(answer.view), task) if task else []
-            lines = [node_line(answer.node(n)) for n in found[:_SHOWN]]
+            found = touched(answer, access.finder(answer.view), task)
+            lines = []
+            for n, reason in list(found.items())[:_SHOWN]:
+                lines.append(node_line(answer.node(n)))
+                if request.options.get("explain"):
+                    lines.append(f"  why: {reason}")
         if len(found) > _SHOWN:
             lines.append(f"{len(found) - _SHOWN:,} more: kg_context(query=…)")
         reply = Reply(as_text([*lines, *answer.notes]), kind="record")

@@ -48,7 +48,7 @@ def symbol_id(source: str, path: str, name: str) -> str:
 
 
 def extract(harness: Harness, source: Source, item: Message, facts: Facts | None) -> Unit:
-    """Derive all that needs no other item."""
+    """Give the nodes, edges and references that come from one item."""
     path = path_of(item)
     unit = Unit(item["id"], repo_of(harness, source, item), posixpath.dirname(path))
     unit.rev, unit.uri = item["rev"], item.get("uri", "")

@@ -34,7 +34,7 @@ def derive(unit: Unit, kind: str, text: str, identifiers: Identifiers) -> None:
     if kind == "binding" and unit.issues:
         unit.bindings.append({"fault": unit.issues[0]})
     elif isinstance(parsed.data, dict):
-        reading = _Reading(unit, parsed, identifiers)
+        reading = _Declarations(unit, parsed, identifiers)
         if kind == "plan":
             reading.plan(text)
         elif kind == "contracts":
@@ -62,7 +62,9 @@ def step_ids(steps: list[Any]) -> list[str]:
     ]
 
 
-class _Reading:
+class _Declarations:
+    """Adds to a unit what one YAML file declares."""
+
     def __init__(self, unit: Unit, parsed: yaml_file.Parsed, identifiers: Identifiers) -> None:
         self._unit, self._parsed, self._identifiers = unit, parsed, identifiers
         self._data: Entry = parsed.data

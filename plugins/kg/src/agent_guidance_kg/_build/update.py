@@ -38,7 +38,7 @@ def update(
     """Change the graph, inside the caller's transaction, and give its figures.
 
     Args:
-        recipes: By source, stands for all but the items that its units depend on.
+        recipes: By source, a hash of the settings that its units depend on.
     """
     db.execute("PRAGMA cache_size = -64000")
     db.execute("PRAGMA secure_delete = ON")

@@ -1,4 +1,4 @@
-"""The app, loaded only when a command turns out to need it."""
+"""Loads the plugins only when a command needs them, so that an idle sync ends quickly."""
 
 from __future__ import annotations
 

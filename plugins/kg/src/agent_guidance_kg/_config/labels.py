@@ -1,4 +1,9 @@
-"""Labels, and the policy that says who sees them."""
+"""Who may see what.
+
+A *label* says how sensitive something is: its level (such as `internal`), its location (such as
+`eu`), and whether it is free text. A *sink* is a reader, such as an agent or a
+person at a terminal. Its *clearance* is the highest level and location that it may see.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +18,7 @@ DEFAULT = "default"
 
 
 class Label(NamedTuple):
-    """Ranks in a policy's lists, so that tuples sort from the lowest label up."""
+    """A level and a location, as positions in the policy's lists, so lower labels sort first."""
 
     level: int = 0
     location: int = 0
@@ -34,7 +39,7 @@ class Sink(NamedTuple):
     location: int
 
     def sees(self, label: Label) -> bool:
-        """Integrity never hides."""
+        """Whether this reader may see what has a label. Being free text hides nothing."""
         return label.level <= self.level and label.location <= self.location
 
 

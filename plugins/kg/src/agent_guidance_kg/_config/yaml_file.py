@@ -68,9 +68,9 @@ def read(path: Path) -> Parsed:
 
 def parse(text: str | bytes) -> Parsed:
     """Parse one document."""
-    trail: list[_Open] = []
+    trail: list[_OpenCollection] = []
     try:
-        repeats = tuple(_survey(text, trail))
+        repeats = tuple(_check_events(text, trail))
         loader = _Loader(text)
         tree = loader.get_single_node()
         data = None if tree is None else loader.construct_document(tree)
@@ -82,7 +82,7 @@ def parse(text: str | bytes) -> Parsed:
         return Parsed(fault=(problem, mark.line + 1 if mark else 1))
 
 
-class _Open:
+class _OpenCollection:
     """A list or mapping whose end has not come yet."""
 
     def __init__(self, event: Any, before: int) -> None:
@@ -93,11 +93,11 @@ class _Open:
         self.at: str | int | None = None
 
 
-def _place(trail: list[_Open]) -> Where:
+def _place(trail: list[_OpenCollection]) -> Where:
     return tuple(each.at for each in trail if each.at is not None)
 
 
-def _survey(text: str | bytes, trail: list[_Open]) -> Iterator[Where]:
+def _check_events(text: str | bytes, trail: list[_OpenCollection]) -> Iterator[Where]:
     """Give repeated keys, and refuse what would overflow libyaml's stack or expand without end."""
     sizes: dict[str | None, int] = {}
     values = 0
@@ -119,7 +119,7 @@ def _survey(text: str | bytes, trail: list[_Open]) -> Iterator[Where]:
             parent.count += 1
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):
-            trail.append(_Open(event, values))
+            trail.append(_OpenCollection(event, values))
             sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
         if len(trail) > MAX_DEPTH or values > MAX_VALUES:
             del trail[4:]

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from agent_guidance import GuidanceError
 
 from ..protocol import Context, Message
-from .reader import MAX_LINE_BYTES, Flood
+from .reader import MAX_LINE_BYTES, LimitExceeded
 
 MAX_STDERR_BYTES = 256 << 20
 # Linux starts no program with a variable of over 128 KiB.
@@ -80,7 +80,7 @@ class Program:
             while line := output.readline(MAX_LINE_BYTES + 1):
                 yield line
         if self._flooded:
-            raise Flood(f"{MAX_STDERR_BYTES:,} bytes on stderr")
+            raise LimitExceeded(f"{MAX_STDERR_BYTES:,} bytes on stderr")
         try:
             self.returncode = self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:

@@ -52,7 +52,7 @@ def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield file_items.hello("git")
     folder = git_folder(context.harness_root, context.harness, context.source)
     commit = resolve(folder, context.source.get("ref") or "HEAD")
-    reading = _Reading(context, folder, commit)
+    reading = _CommitItems(context, folder, commit)
     yield from reading.files()
     yield from reading.commits()
     gaps = sorted(reading.gaps)
@@ -70,7 +70,9 @@ def resolve(folder: Path, ref: str) -> str:
     return found.decode().strip()
 
 
-class _Reading:
+class _CommitItems:
+    """Makes the items of one commit of a repository."""
+
     def __init__(self, context: Context, folder: Path, commit: str) -> None:
         self._context, self._folder, self._commit = context, folder, commit
         self._repo = context.source.get("repo") or folder.name

@@ -31,7 +31,7 @@ class Unchanged(NamedTuple):
     id: str
 
 
-class Flood(Exception):
+class LimitExceeded(Exception):
     """A connector sent more than any run may hold."""
 
 
@@ -102,7 +102,7 @@ _MESSAGES = {kind: _exactly({"type*": TEXT, **fields}) for kind, fields in _FIEL
 
 
 class Reader:
-    """The state of one run.
+    """Takes the messages of one run of a connector, and keeps count of how it went.
 
     Args:
         source: The id of the source whose run it is.
@@ -151,7 +151,7 @@ class Reader:
                     self._reject(fault)
                 if self.void:
                     return
-        except Flood as flood:
+        except LimitExceeded as flood:
             self.void, self.exception = True, f"stopped after {flood}"
         except Exception as error:
             self.exception = str(error) or type(error).__name__
@@ -168,9 +168,9 @@ class Reader:
         else:
             self._bytes += len(each)
             if len(each) > MAX_LINE_BYTES:
-                raise Flood(f"a line of over {MAX_LINE_BYTES:,} bytes")
+                raise LimitExceeded(f"a line of over {MAX_LINE_BYTES:,} bytes")
             if self._lines > MAX_LINES or self._bytes > MAX_BYTES:
-                raise Flood(f"{MAX_LINES:,} lines or {MAX_BYTES:,} bytes")
+                raise LimitExceeded(f"{MAX_LINES:,} lines or {MAX_BYTES:,} bytes")
             if each.strip():
                 self._accept(self._parse(each))
 
@@ -237,7 +237,7 @@ class Reader:
             raise ValueError(f"the scope {scope} does not belong to the source {self.source}")
         self._listed += 1
         if self._listed > MAX_LISTINGS:
-            raise Flood(f"{MAX_LISTINGS:,} listings")
+            raise LimitExceeded(f"{MAX_LISTINGS:,} listings")
         if message["complete"]:
             # To sort all ids at each of thousands of listings would take minutes.
             self._recent.sort()
@@ -252,7 +252,7 @@ class Reader:
         self.rejected += 1
         self._note(f"line {self._lines}: {fault}")
         if self.rejected > MAX_REJECTED:
-            raise Flood(f"{MAX_REJECTED:,} bad lines")
+            raise LimitExceeded(f"{MAX_REJECTED:,} bad lines")
 
     def _note(self, text: str) -> None:
         if len(self.issues) < _NOTES_KEPT:

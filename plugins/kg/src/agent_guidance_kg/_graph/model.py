@@ -1,16 +1,18 @@
 """What one item gives the graph.
 
-A unit depends on its item alone, and names anything outside it by a `Ref`. Refs are resolved
-when the graph is read, among what the reader may see, so a hidden item can alter no link.
+The nodes, edges and names that come from one item are its *unit*. A unit depends on that item
+alone, and points to anything outside it by a `Ref`: the reference as it was written. Refs are
+resolved when the graph is read, among what the reader may see, so a hidden item alters no link.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
+
+from agent_guidance_search import fold
 
 STATUSES = ("declared", "parsed", "introspected", "resolved", "proposed")
 CONFIDENCE = (1.0, 1.0, 0.9, 0.8, 0.5)
@@ -40,30 +42,22 @@ REFERRING = frozenset(
     }
 )
 _LONGEST_NAME = 200
-_UNMARKED = dict.fromkeys(range(0x300, 0x370)) | str.maketrans("đøłı", "doli")
 Form = Literal["id", "url", "path", "symbol", "name", "commit", "title", "unread"]
 
 
 def number(text: str) -> int:
-    """Stand for an id or a key by a number that is the same in every build."""
+    """Hash an id or a key to the number that stands for it in every build."""
     digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 
-def fold(text: str) -> str:
-    """Drop case and accents."""
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFKD", text.casefold()).translate(_UNMARKED)
-
-
 def ending(path: str) -> str:
-    """Give what the path of every file that a written path may mean ends with."""
+    """Drop a path's leading `../` and `/`: any file that it may mean ends with the rest."""
     return path.rpartition("../")[2].lstrip("/")
 
 
 def key(form: Form, text: str) -> int:
-    """Give the number under which everything that a text could mean is filed."""
+    """Give the index key for a name. A reference and every node it may mean share one."""
     if form == "id":
         return number(text)
     if form == "commit":
@@ -97,7 +91,7 @@ class Ref(NamedTuple):
     quiet: bool = False
 
     def keys(self) -> list[int]:
-        """Give keys of which its target, whichever it is, has one."""
+        """Give the index keys under which its target may be found."""
         section = [key("title", f"#{self.anchor}")] if self.anchor else []
         return [key(self.form, self.text), *section]
 
@@ -117,7 +111,7 @@ WHOLE = Spot()
 
 
 class Passage(NamedTuple):
-    """A node's text: `searched` for the index, or else prose in which names are sought."""
+    """A node's text: for the search index if `searched`, else prose that may mention names."""
 
     node: str
     kind: str

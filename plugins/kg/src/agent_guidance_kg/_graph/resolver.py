@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
 
 
 class Resolver:
-    """Sees only the groups given, each with its source."""
+    """Resolves references among the visible groups, which are given with their sources."""
 
     def __init__(self, db: sqlite3.Connection, sources: Mapping[int, str]) -> None:
         self._db, self._sources = db, sources

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_guidance import Database
+from agent_guidance_search import fold
 
 from . import mentions
-from .model import Passage, Ref, Unit, fold, number
+from .model import Passage, Ref, Unit, number
 
 _SCHEMA = """
 CREATE TABLE meta (about TEXT NOT NULL);

@@ -1,4 +1,4 @@
-"""The graph as one clearance sees it. Nothing else reads rows for an answer.
+"""The part of the graph that one reader may see. Every answer is read through it.
 
 Every query is confined to the visible groups before anything is counted, ranked or resolved.
 """
@@ -36,7 +36,12 @@ class Group(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """One derivation of an element."""
+    """One item's evidence for a node or edge. Several items may give the same one.
+
+    Attributes:
+        status: How certain it is, as an index into `STATUSES`.
+        u: The number of the item's unit; `g` is that of its group.
+    """
 
     status: int
     u: int
@@ -49,7 +54,7 @@ Edges = dict[Ends, list[Origin]]
 
 
 class Node(NamedTuple):
-    """A node, described by its derivation with the lowest label."""
+    """A node. If several items give it, its name and props are those with the lowest label."""
 
     id: str
     kind: str
@@ -61,7 +66,7 @@ class Node(NamedTuple):
 
 
 def groups_for(db: sqlite3.Connection, harness: Harness, sink: Sink) -> dict[int, Group]:
-    """Apply the policy as it is now."""
+    """Give the groups that a sink may see, under the policy as it is now."""
     rows = db.execute("SELECT g, source, label, digest, signature, changed_at FROM groups")
     return {
         g: Group(source, own, label, *rest)
@@ -71,7 +76,7 @@ def groups_for(db: sqlite3.Connection, harness: Harness, sink: Sink) -> dict[int
 
 
 class View:
-    """Valid for one build and one connection, inside a transaction.
+    """Reads the rows of some groups. It holds for one build, and is used in a transaction.
 
     Attributes:
         visible: An SQL condition on `g`. Its `+` keeps SQLite from choosing an index for it.
@@ -94,11 +99,11 @@ class View:
 
     @classmethod
     def whole(cls, db: sqlite3.Connection, harness: Harness) -> View:
-        """See every level and location."""
+        """Give the view of a reader who may see everything."""
         return cls(db, groups_for(db, harness, harness.policy.top))
 
     def canonical(self, n: int) -> int:
-        """Give the node that another was merged into, or itself."""
+        """Give the node that a `same_as` binding merged this one into, or else this one."""
         return self._members[n][0] if n in self._members else n
 
     def binding_faults(self) -> list[str]:
@@ -168,7 +173,7 @@ class View:
         return {u: (item, rev, uri) for u, item, rev, uri in self.rows(query, units)}
 
     def issues(self) -> list[str]:
-        """Name what was wrong in the items."""
+        """Give the faults that the build found in the visible items."""
         found = self.db.execute(f"SELECT issues FROM units WHERE issues != '[]' AND {self.visible}")
         return sorted(issue for (each,) in found for issue in json.loads(each))
 
@@ -232,7 +237,7 @@ class View:
         self, wanted: set[int], out: bool, into: bool, rels: Collection[str]
     ) -> Iterator[tuple[int, str, int, Origin]]:
         chosen = self.visible + (f" AND rel IN ({', '.join(map(repr, rels))})" if rels else "")
-        where = " OR ".join([f"src IN {_GIVEN}"] * out + [f"dst IN {_GIVEN}"] * into)
+        where = _either_end(out, f"dst IN {_GIVEN}" if into else "")
         query = f"""SELECT src, rel, dst, status, u, g, anchor, span FROM edges
             WHERE ({where}) AND {chosen}"""
         for row in self.rows(query, wanted):
@@ -249,7 +254,7 @@ class View:
     ) -> Iterator[tuple[int, str, int, Origin]]:
         """Resolve the references that start at the nodes, or are filed under one of their keys."""
         keys = f"key IN {_GIVEN} OR key IN (SELECT key FROM names WHERE n IN {_GIVEN})"
-        where = " OR ".join([f"src IN {_GIVEN}"] * out + [keys] * into)
+        where = _either_end(out, keys if into else "")
         query = f"""SELECT DISTINCT src, rel, ref, u, g, anchor, span FROM refs
             WHERE ({where}) AND {chosen}"""
         for src, rel, ref, *origin in self.rows(query, wanted):
@@ -300,6 +305,12 @@ class View:
             self._members |= dict.fromkeys(members, members)
             earlier = (self._merged_under.get(n, label) for n in members)
             self._merged_under[members[0]] = join([label, *earlier])
+
+
+def _either_end(out: bool, arriving: str) -> str:
+    """Give the SQL condition for edges that leave the given nodes, or that meet `arriving`."""
+    leaving = f"src IN {_GIVEN}" if out else ""
+    return " OR ".join(filter(None, [leaving, arriving]))
 
 
 def _merged(rows: list[tuple[Any, ...]], binding: Label | None) -> Node:

@@ -29,7 +29,7 @@ _CACHE_KILOBYTES = 8_000
 
 @attrs.frozen
 class Access:
-    """A project and its reader."""
+    """The graph project that a call is about, and the sink as which the caller reads it."""
 
     services: Services
     home: Home
@@ -72,7 +72,7 @@ class Access:
 
     @contextlib.contextmanager
     def view(self) -> Iterator[View]:
-        """See one build, or raise `NO_GRAPH`."""
+        """Open what the caller may see of the latest build, or raise `NO_GRAPH`."""
         if not (self.folder / tables.FILE).exists():
             raise self._no_graph()
         graph = self.services.keep(
@@ -106,7 +106,7 @@ class Access:
             self.session.add(self.harness, answer.label)
 
     def finder(self, view: View) -> Finder:
-        """Give the search of a view."""
+        """Give what searches a view by words."""
         return Finder(view, catch_up(self.services, self.folder / tables.FILE, view.db))
 
     def _no_graph(self) -> GuidanceError:

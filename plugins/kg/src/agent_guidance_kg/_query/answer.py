@@ -21,10 +21,10 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Answer:
-    """One reply in the making.
+    """Builds one reply, and notes the label of everything that goes into it.
 
     Attributes:
-        labels: Those of all that has been presented.
+        labels: The labels of all that has been presented.
         notes: Lines that say how the graph is behind or incomplete; every reply carries them.
     """
 
@@ -36,7 +36,7 @@ class Answer:
 
     @property
     def label(self) -> Label:
-        """The join of all that has been presented."""
+        """The highest label of all that has been presented."""
         return join(self.labels)
 
     def one(self, text: str) -> int:
@@ -110,7 +110,7 @@ class Answer:
     def reply(
         self, summary: str, lines: Iterable[str], data: Data, rest: Next | None = None
     ) -> Reply:
-        """Finish. Items' text may hold anything, so each line is kept to one line."""
+        """Make the reply. Control characters are escaped, so that no item can fake a line."""
         project = self.harness.project
         label = self.harness.policy.show(self.label) | {"projects": [project]}
         about: Data = {

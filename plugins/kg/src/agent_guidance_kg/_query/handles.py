@@ -1,4 +1,4 @@
-"""Lets a reply's handles open only for a reader who sees just what the reply was made from."""
+"""Keeps a paging handle from opening for a reader who may see less than the first page's did."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .access import Access
 
 
 def guarded(access: Access, reply: Reply, build: str | None, label: Label) -> Reply:
-    """Tie a reply to its reader's clearance and to the build that this showed, if any."""
+    """Mark a reply, so that its handles open only at this clearance and for this build."""
     check = Call("kg_recheck", {"seen": _sight(access, build), "label": list(map(int, label))})
     return attrs.evolve(reply, private=True, checks=(check,))
 

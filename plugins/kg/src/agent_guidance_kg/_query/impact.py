@@ -35,7 +35,7 @@ class _Dependent(NamedTuple):
 
 
 class Seeds:
-    """The nodes that a call names, and what it names in vain."""
+    """The nodes that a `kg_impact` call starts from, and the names in it that fit none."""
 
     def __init__(self, answer: Answer, ids: Sequence[str], paths: Sequence[str], diff: str) -> None:
         self._answer = answer
@@ -96,7 +96,7 @@ class Seeds:
 
 
 class Impact:
-    """The walk. Only the rows of one page are presented."""
+    """Walks from the seeds to all that depends on them, and presents that a page at a time."""
 
     def __init__(self, answer: Answer, seeds: Seeds, depth: int) -> None:
         self._answer, self._seeds, self._depth = answer, seeds, depth

@@ -13,7 +13,7 @@ from .search import Finder
 
 
 def search(answer: Answer, finder: Finder, query: str, kinds: Sequence[str], limit: int) -> Reply:
-    """List the best nodes."""
+    """List the nodes that best match a query."""
     if not query.strip():
         raise GuidanceError("INVALID_ARGUMENT", "'query' is empty. Give words, a name or an id.")
     found, more = finder.find(query, kinds, limit)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from agent_guidance_search import Index
+from agent_guidance_search import Index, fold
 
 from .._config.labels import Label
 from .._graph import mentions, tables
-from .._graph.model import STRUCTURAL_KINDS, Form, Ref, fold, key
+from .._graph.model import STRUCTURAL_KINDS, Form, Ref, key
 from .._graph.view import View
 
 _NAMED: tuple[Form, ...] = ("title", "name", "path", "symbol")
@@ -19,7 +19,7 @@ _PREFIXED_WORDS = 6
 _FIRST_KINDS = {kind: place for place, kind in enumerate(("Repo", "Plan", "Seam", "Symbol"), -4)}
 
 
-class Found(NamedTuple):
+class NodeMatch(NamedTuple):
     """A node, how it matched, and the label of the text that did."""
 
     n: int
@@ -60,10 +60,10 @@ class Finder:
         self._view, self._index = view, index
         self._tags = [f"{group.source} {group.own}" for group in view.groups.values()]
 
-    def find(self, query: str, kinds: Collection[str], limit: int) -> tuple[list[Found], bool]:
+    def find(self, query: str, kinds: Collection[str], limit: int) -> tuple[list[NodeMatch], bool]:
         """Give the best nodes of some kinds, or of any, and whether there are more."""
         kinds = {kind.strip().lower() for kind in kinds}
-        found: dict[int, Found] = {}
+        found: dict[int, NodeMatch] = {}
         for stage in (self._exact, self.by_words, self._by_prefixes):
             for each in stage(query.strip(), kinds, limit + 1):
                 found.setdefault(each.n, each)
@@ -71,7 +71,7 @@ class Finder:
                 break
         return list(found.values())[:limit], len(found) > limit
 
-    def by_words(self, query: str, kinds: Collection[str], limit: int) -> list[Found]:
+    def by_words(self, query: str, kinds: Collection[str], limit: int) -> list[NodeMatch]:
         """Rank by BM25 over names and texts."""
         view, asked = self._view, limit
         where = [self._tags, *([kinds] if kinds else [])]
@@ -79,21 +79,21 @@ class Finder:
             hits = self._index.search(query, asked, where=where).hits
             sql = f"SELECT item, g FROM units WHERE item IN {tables.EACH} AND {view.visible}"
             groups = dict(view.rows(sql, {hit.source for hit in hits}))
-            found: dict[int, Found] = {}
+            found: dict[int, NodeMatch] = {}
             for hit in hits:
                 if hit.source in groups:
                     n, group = (
                         view.canonical(int(hit.id.split()[0])),
                         view.groups[groups[hit.source]],
                     )
-                    found.setdefault(n, Found(n, "words", group.label, hit.relevance))
+                    found.setdefault(n, NodeMatch(n, "words", group.label, hit.relevance))
             # A node has a document for each item that derives it.
             if len(found) >= limit or len(hits) < asked:
                 return list(found.values())[:limit]
             asked *= 4
         return []
 
-    def _exact(self, query: str, kinds: Collection[str], limit: int) -> list[Found]:
+    def _exact(self, query: str, kinds: Collection[str], limit: int) -> list[NodeMatch]:
         view = self._view
         located = locate(view, query) if ":" in query or "#" in query or "@" in query else []
         spellings = {query, *(joint.join(query.split()) for joint in ("", "_"))}
@@ -112,9 +112,9 @@ class Finder:
             for n, kind, name, id_ in view.rows(sql, numbers)
             if not kinds or kind.lower() in kinds
         )
-        return [Found(n, "exact") for n in dict.fromkeys(row[-1] for row in ranked)][:limit]
+        return [NodeMatch(n, "exact") for n in dict.fromkeys(row[-1] for row in ranked)][:limit]
 
-    def _by_prefixes(self, query: str, kinds: Collection[str], limit: int) -> list[Found]:
+    def _by_prefixes(self, query: str, kinds: Collection[str], limit: int) -> list[NodeMatch]:
         sql = f"""SELECT DISTINCT word FROM words WHERE word > ?1 AND word < ?1 || char(1114111)
             AND {self._view.visible} ORDER BY length(word), word LIMIT {_COMPLETIONS}"""
         prefixes = re.findall(r"[^\W_]{2,}", fold(query))[:_PREFIXED_WORDS]

@@ -1,4 +1,7 @@
-"""The session label: the join of all that a session has been shown. It never falls."""
+"""Records how sensitive an agent's session has become.
+
+A session takes the highest label of anything that it has read, so its label never falls.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +42,7 @@ class Session:
         return {key: saved.get(key) for key in keys}
 
     def add(self, harness: Harness, label: Label) -> None:
-        """Join in the label of an answer."""
+        """Raise the session's label to that of an answer, if it is lower."""
         if not self._id:
             return
         policy, shown = harness.policy, harness.policy.show(label)

@@ -1,4 +1,4 @@
-"""The state of a project as one clearance sees it."""
+"""kg_status: the state of a project's sources and graph, as far as the reader may see them."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Status:
     """Sources, freshness and size; with `thorough`, also edges, coverage and lag.
 
     Attributes:
-        labels: Those of all that `data` tells.
+        labels: The labels of all that `data` tells of.
     """
 
     def __init__(self, access: Access, *, thorough: bool) -> None:
@@ -127,7 +127,7 @@ class Status:
         return self
 
     def reply(self) -> Reply:
-        """Write it all."""
+        """Give the whole status."""
         data: Data = self.shown().data | {"session": self._access.session.label()}
         lines = [data["summary"], *(note for note in self._notes if note.startswith("incomplete"))]
         if failure := data["graph"]["failure"]:
@@ -144,7 +144,7 @@ class Status:
         return self._reply(lines, data)
 
     def line(self) -> Reply:
-        """Write the summary alone."""
+        """Give the status in one line."""
         return self._reply([self.data["summary"]], None)
 
     def _reply(self, lines: list[str], data: Data | None) -> Reply:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from agent_guidance_search import Search, terms
+from agent_guidance_search import Search, Task, terms
 
 from .._graph import mentions
 from .._graph.model import STRUCTURAL_KINDS, Ref, number
@@ -15,6 +15,7 @@ from .search import Finder
 _PLANNED = ("PlanStep", "Plan", "Seam")
 _PROSE = ("Section", "Document")
 _SPEAKS_OF = ("mentions", "defines", "defined_in", "implements", "verifies", "schedules")
+_LONGEST = 5_000
 _LEADING = 4
 _FOLLOWED = 8
 _CANDIDATES = 10
@@ -23,14 +24,14 @@ _PATH = re.compile(r"(?<!\S)\S*/\S*")
 _CODE_NAME = re.compile(r"(?<![\w/.])(?=[\w.]*?(?:[a-z][A-Z]|[^\W_]_\w))\w+(?:\.\w+)*")
 
 
-def touched(answer: Answer, finder: Finder, task: str) -> list[int]:
-    """Give what the task names, what speaks of that, what its words fit, and their requirements."""
+def touched(answer: Answer, finder: Finder, task: Task) -> dict[int, str]:
+    """Give the nodes for a task's briefing, best first, each with the reason that it is there."""
     view = answer.view
-    named = _named(answer, task)
+    named = _named(answer, "\n".join([task.text[:_LONGEST], *(path for path, _ in task.paths)]))
     nodes = answer.load(named)
     files = [n for n in named if nodes[n].kind == "File"]
     inside = [ends[2] for ends in view.edges(files, into=False, rels=["defines"])]
-    found = _fitting(answer, finder, _PATH.sub(" ", task))
+    found = _fitting(answer, finder, _PATH.sub(" ", task.gist[:_LONGEST]))
     speaking = {ends[0] for ends in view.edges([*named, *inside], out=False, rels=_SPEAKS_OF)}
     nodes = answer.load(speaking)
     about = sorted(
@@ -44,9 +45,19 @@ def touched(answer: Answer, finder: Finder, task: str) -> list[int]:
     def is_identifier(n: int) -> bool:
         return nodes[n].kind not in STRUCTURAL_KINDS
 
-    ordered = [*named, *about[:_LEADING], *found, *filter(is_identifier, codes), *about[_LEADING:]]
-    written = *_PLANNED, *_PROSE
-    return [n for n in dict.fromkeys(ordered) if is_identifier(n) or nodes[n].kind in written]
+    speaks = "it speaks of something that the task names"
+    reasons: dict[int, str] = {}
+    for numbers, reason in (
+        (named, "the task names it"),
+        (about[:_LEADING], speaks),
+        (found, "it fits the task's words"),
+        (list(filter(is_identifier, codes)), "another of these refers to it"),
+        (about[_LEADING:], speaks),
+    ):
+        for n in numbers:
+            if is_identifier(n) or nodes[n].kind in (*_PLANNED, *_PROSE):
+                reasons.setdefault(n, reason)
+    return reasons
 
 
 def _named(answer: Answer, task: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""The six checks of a connector."""
+"""Checks that a connector keeps the kg/1 protocol, for `kg connector test`."""
 
 from __future__ import annotations
 
@@ -47,13 +47,9 @@ class Trial:
     def checks(self, golden: Path | None = None, update_golden: bool = False) -> list[Check]:
         """Give each check's outcome; `golden` only if there is a file to compare with or write."""
         if self._fault:
-            later = (
-                "determinism",
-                "replay",
-                "truncated-listing",
-                *(["golden"] * bool(golden)),
-                "labels",
-            )
+            later = ["determinism", "replay", "truncated-listing", "golden", "labels"]
+            if not golden:
+                later.remove("golden")
             skipped = (Check(name, "SKIP", "the protocol check failed") for name in later)
             return [Check("protocol", "FAIL", self._fault), *skipped]
         again, fault = self._once()

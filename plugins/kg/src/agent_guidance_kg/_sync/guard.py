@@ -11,7 +11,7 @@ PEAK_SECONDS = 24 * 3600
 
 
 class Guard:
-    """Judges one run.
+    """Decides which of one run's removals wait for a person to accept them.
 
     Args:
         limits: The source's `deletion`.

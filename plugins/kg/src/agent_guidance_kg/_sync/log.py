@@ -70,7 +70,7 @@ class Record(NamedTuple):
 
 
 class Head(NamedTuple):
-    """The record that wins for an id."""
+    """The current version of an item: which record it is, and what decides if a new one wins."""
 
     seq: int
     live: bool
@@ -108,7 +108,7 @@ class Spool:
 
 
 class Log:
-    """The truth, from which the graph is built."""
+    """A project's synced items. The graph can always be built again from it."""
 
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / "log.sqlite", [_SCHEMA])
@@ -191,7 +191,8 @@ class Log:
         """Apply a run; give how many items changed and how many were removed.
 
         Args:
-            origin: Stands for what was read. A record of another origin never outranks this run.
+            origin: A hash of the source's connector, command and place. Records from before a
+                change of those lose to this run, whatever their time.
             guarded: Whether the deletion guard may hold removals back.
         """
         if reader.void or not (reader.seen or reader.tombstones or reader.listings):

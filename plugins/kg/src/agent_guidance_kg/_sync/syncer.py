@@ -100,6 +100,8 @@ class _Known(Mapping[str, str]):
 
 
 class _Run:
+    """One run of one source: it drives the connector, then merges what came into the log."""
+
     def __init__(
         self, host: Host, harness: Harness, source: Source, log: Log, options: Options
     ) -> None:
@@ -162,7 +164,7 @@ class _Run:
         return folder is not None and is_unchanged(folder, self._source, cursor)
 
     def _setup(self) -> str:
-        """Stand for all that must be the same for a cursor to hold."""
+        """Hash the settings under which a saved cursor is still valid."""
         if not self._reads_files:
             return self._origin
         harness = self._harness

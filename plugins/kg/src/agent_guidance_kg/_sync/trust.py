@@ -1,4 +1,4 @@
-"""What a source would run or read, as a person approves it by syncing by hand."""
+"""What a source would run or read. A sync by hand approves it for the scheduled ones."""
 
 from __future__ import annotations
 
