@@ -1,4 +1,4 @@
-"""From a caller's greeting and request to the app's answer."""
+"""Answers the requests of commands and hooks, which use plain JSON in place of MCP."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ class Daemon:
         logging.getLogger().setLevel(self._settings.log_level.upper())
 
     async def run(self) -> None:
-        """Serve."""
+        """Serve connections until it is time to stop, then end the process."""
         from .host import STREAM_LIMIT, Host, tune_process
 
         self._host = Host(self._app, self._admit)
@@ -122,7 +122,7 @@ class Daemon:
         return False
 
     def _retire(self) -> None:
-        """Make way for a successor."""
+        """Stop taking connections and free the lock, so that a new daemon can start."""
         if self._lock.is_locked:
             if self._reachable():
                 with contextlib.suppress(OSError):

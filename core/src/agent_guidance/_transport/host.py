@@ -1,4 +1,4 @@
-"""The app's side of a link, the same in the daemon and in process."""
+"""The app's end of a connection, whether it runs in the daemon or in the caller's process."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from typing import Any
 from .._app.app import App
 from .._call.values import Caller
 from .answers import answer, caller_of
-from .relay import MAX_LINE_BYTES
+from .link import MAX_LINE_BYTES
 
 log = logging.getLogger(__name__)
 STREAM_LIMIT = 2 * MAX_LINE_BYTES
@@ -27,10 +27,10 @@ WORKERS = 64
 
 
 class Host:
-    """Serves connections.
+    """Reads each connection's greeting, then serves it MCP or a command's requests.
 
     Args:
-        app: What they reach.
+        app: What is served.
         admit: Gives the answer to a greeting; the connection goes on if it holds `ready`.
     """
 
@@ -94,7 +94,10 @@ class Host:
 
 @functools.cache
 def _load_sdk() -> Callable[..., Awaitable[None]]:
-    """Two thirds of a cold start. It makes no garbage, so the collector is kept out of it."""
+    """Import the MCP SDK, which is two thirds of a cold start.
+
+    Importing makes no garbage, so the garbage collector is paused for it.
+    """
     gc.disable()
     try:
         from .mcp import serve_lines

@@ -22,12 +22,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 START_SECONDS = 20.0
+MAX_LINE_BYTES = 16 << 20
 # Without these, glibc keeps some 40 MB of buffers that NumPy and the model have freed.
 _RETURN_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_ARENA_MAX": "2"}
 
 
 class Link:
-    """Lines in both directions."""
+    """An open connection to the app, which carries one JSON message a line.
+
+    Attributes:
+        welcome: The app's answer to the greeting.
+    """
 
     def __init__(self, connection: socket.socket, host: threading.Thread | None = None) -> None:
         self.socket = connection
@@ -59,7 +64,7 @@ class Link:
 
 
 def greeting(interface: str, **details: object) -> dict[str, object]:
-    """Say who calls."""
+    """Make a connection's first message, which says who calls, from where and with what."""
     try:
         cwd = os.getcwd()
     except OSError:
@@ -159,19 +164,4 @@ def _reach_daemon(hello: dict[str, object], timeout: float, start: float) -> Lin
         child.returncode = 0  # It outlives us; this keeps Popen from warning of that.
     if link is None:
         raise GuidanceError("DAEMON_UNAVAILABLE", f"It has not started: see {address.base()}.err")
-    return link
-
-
-def host_here(hello: dict[str, object]) -> Link:
-    """Run the app on a thread of this process."""
-    import threading
-
-    from .host import host_one
-
-    ours, theirs = socket.socketpair()
-    thread = threading.Thread(target=host_one, args=[theirs], daemon=True)
-    thread.start()
-    link = Link(ours, thread)
-    link.send(hello)
-    link.receive()
     return link

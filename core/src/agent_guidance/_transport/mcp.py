@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 class Adapter:
-    """Builds the SDK's server.
+    """Answers each kind of MCP request from the app. `server` is the SDK's server that does so.
 
     Args:
         app: What it serves.

@@ -1,16 +1,20 @@
-"""Passes MCP between stdio and the app, knowing only the open requests and the handshake."""
+"""`agent-guidance serve`: passes lines of MCP between the client's stdio and the daemon.
+
+It reads no more of them than it needs to outlive the daemon: which requests are still open, and
+the handshake, which it repeats to a new daemon.
+"""
 
 from __future__ import annotations
 
 import io
 import json
 import os
+import socket
 import sys
 import threading
 
-from .link import Link, connect, greeting, host_here
+from .link import MAX_LINE_BYTES, Link, connect, greeting
 
-MAX_LINE_BYTES = 16 << 20
 DRAIN_SECONDS = 5.0
 _REPEATED = "agent-guidance-handshake"
 
@@ -82,7 +86,7 @@ class Relay:
 
     def _connect(self) -> Link:
         """Give a new link; a closed one if the daemon died during the handshake."""
-        link = connect(self._hello) or host_here(self._hello)
+        link = connect(self._hello) or _host_here(self._hello)
         try:
             for message in self._handshake:
                 if "id" in message:
@@ -140,6 +144,19 @@ class Relay:
                 self._output.flush()
             except OSError:
                 os._exit(0)  # The client is gone, and the main thread is blocked on its stdin.
+
+
+def _host_here(hello: dict[str, object]) -> Link:
+    """Run the app on a thread of this process."""
+    from .host import host_one
+
+    ours, theirs = socket.socketpair()
+    thread = threading.Thread(target=host_one, args=[theirs], daemon=True)
+    thread.start()
+    link = Link(ours, thread)
+    link.send(hello)
+    link.receive()
+    return link
 
 
 def _parse(line: bytes) -> dict[str, object]:

@@ -17,7 +17,7 @@ _SHORTEST = 16
 
 
 class Tokens:
-    """Only hashes are stored. Adding or removing one takes effect with the next request."""
+    """The clients' tokens, stored only as hashes. A change takes effect with the next request."""
 
     def __init__(self, app: App) -> None:
         self._store = app.services().get(Stores).open(Location("http-tokens"))
