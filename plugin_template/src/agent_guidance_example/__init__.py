@@ -1,5 +1,6 @@
 """Holds an agent to a release freeze."""
 
+import itertools
 import re
 
 import attrs
@@ -18,6 +19,8 @@ from agent_guidance import (
 )
 
 from .connector import run
+
+_PROGRESS = re.compile(r"Uploading \d{1,3}%$")
 
 
 @settings("example")
@@ -50,9 +53,17 @@ def check_freeze(call: Call, services: Services) -> Deny | None:
     return None
 
 
-def hide_hosts(reply: Reply, services: Services) -> str:
-    """Replace names such as `db1.internal`."""
-    return re.sub(r"\b[\w-]{1,63}\.internal\b", "[host]", reply.text)
+def fold_progress(reply: Reply, services: Services) -> str:
+    """Keep only the last of each run of lines such as `Uploading 40%`."""
+    lines = reply.text.splitlines(keepends=True)
+    kept = []
+    for is_progress, group in itertools.groupby(lines, lambda line: bool(_PROGRESS.match(line))):
+        *earlier, last = group
+        if is_progress and earlier:
+            kept += [f"[{len(earlier)} earlier lines of progress]\n", last]
+        else:
+            kept += [*earlier, last]
+    return "".join(kept)
 
 
 @hookimpl
@@ -67,7 +78,7 @@ def guidance_gates() -> list[Gate]:
 
 @hookimpl
 def guidance_filters() -> list[Filter]:
-    return [Filter("example", hide_hosts)]
+    return [Filter("example", fold_progress, kinds=["output"], order=100)]
 
 
 @hookimpl
