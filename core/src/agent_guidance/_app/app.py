@@ -39,7 +39,9 @@ _CALLERS_REMEMBERED = 1024
 
 
 class App:
-    """The plugins, assembled. Safe to share between threads; close it, or use `with`.
+    """Loads the plugins and runs calls of their tools.
+
+    It is safe to share between threads. Close it when you are done, or use `with`.
 
     Args:
         plugins: Modules or objects with hooks. By default, the installed and enabled plugins.
@@ -48,7 +50,7 @@ class App:
         cwd: Where the project is sought; by default the current folder.
 
     Attributes:
-        caller: Who is taken to call, where no other is given.
+        caller: The `Caller` of a call that gives no other.
         registry: The `Registry` of what the plugins contribute.
         folders: The user's `Folders` for settings, data and caches.
         config: The `Config`, which reads and writes settings. In a call, use `services.get`.
@@ -86,7 +88,7 @@ class App:
         self.close()
 
     def close(self) -> None:
-        """Close everything that plugins keep."""
+        """Close the objects that plugins hold through `Services.keep`."""
         self.kept.release(everything=True)
 
     def services(
@@ -192,7 +194,10 @@ class App:
         return result
 
     def resume(self, rest: Call, services: Services, project_path: str | None) -> Reply:
-        """Make a call for `more`, which moves to that project. The first page passed the gates."""
+        """Run the call stored behind a paging handle, in the project that it was made for.
+
+        Gates are skipped, because the first page passed them. `services.project` is changed.
+        """
         arguments = {**rest.arguments, "project_path": project_path}
         if rest.tool not in self.registry.tools:
             raise GuidanceError("NOT_FOUND", f"The tool '{rest.tool}' is no longer enabled.")
@@ -200,7 +205,7 @@ class App:
         return _render(operation.signature.run(call.arguments, services))
 
     def check(self, call: Call, services: Services | None = None) -> Verdict:
-        """Ask every gate whose scope holds the call."""
+        """Ask each gate that covers the call whether it may run. Nothing is run."""
         services = services or self.services()
         if not call.tags and (served := self.registry.tools.get(call.tool)):
             call = attrs.evolve(call, tags=served.tags, project=call.project or services.project)
@@ -230,7 +235,10 @@ class App:
         return reply
 
     def emit(self, event: ClientEvent, services: Services | None = None) -> Reaction:
-        """Put a client's event to the gates, if it comes before a tool, and then to listeners."""
+        """Tell the listeners of something that happened in a client, and join their reactions.
+
+        A `before_tool` event goes to the gates first. If one refuses, no listener hears it.
+        """
         services = services or self.services()
         if event.kind == "before_tool":
             arguments = {"paths": event.paths, "command": event.command, "pattern": event.pattern}
@@ -270,7 +278,7 @@ class App:
         return how_to_get(kind, name, self.registry.plugins)
 
     def problems(self, services: Services) -> list[str]:
-        """Name what is wrong with the plugins and with this caller's settings."""
+        """Describe each fault in the installed plugins and in this caller's settings."""
         installed = {plugin.name for plugin in self.registry.plugins}
         found = self.config.problems(
             self.registry.settings,

@@ -79,7 +79,7 @@ def diagnose(services: Services) -> Reply:
 
 
 def gather(place: str, services: Services) -> tuple[dict[str, Reply], bool]:
-    """Give each section of a page, and whether all of them worked."""
+    """Run the sections of a page. Give their replies by heading, and whether none failed."""
     parts, sound = {}, True
     for section in services.app.sections(place):
         try:

@@ -1,4 +1,8 @@
-"""Keeps replies within the caller's limit, and what was cut within reach."""
+"""Cuts a long reply into pages.
+
+The rest is written to a file, and the page ends with a handle: a short random name that the tool
+`more` takes to give the next page.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +34,11 @@ _HANDLE = re.compile(r"([0-9a-f]{12})(?:_(\d{1,15})(?:_(\d{1,15}))?)?")
 
 
 class Pager:
-    """Holds text behind handles, in files private to the user, for 24 hours."""
+    """Holds text that a reply left out, for 24 hours, in files private to the user.
+
+    Each text gets a handle, a short name by which the tool `more` returns it. Long replies are
+    paged for you; use this service to leave out something yourself, such as a command's raw output.
+    """
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -194,12 +202,12 @@ class _Sweeper:
 
 
 def _spare_folder() -> Path:
-    """For a command in a client's sandbox, where the cache cannot be written."""
+    """Give the folder for handles when the cache cannot be written, as in a client's sandbox."""
     return Path(shared_folder(), "handles-1")
 
 
 def _page_end(raw: bytes, limit: int) -> int:
-    """End after a whole record, else a whole line, else a whole character."""
+    """Give where a page ends: after a whole list item, else a line, else a character."""
     room = max(limit - _MARKER_BYTES, 16)
     end = raw.rfind(b"\n", 0, room) + 1
     if end and raw[end : end + 1] == b" " and (record := raw.rfind(b"\n- ", room // 2, end)) > 0:

@@ -1,4 +1,4 @@
-"""What a contributed function can ask for, by type."""
+"""The context of a call, through which a plugin's function gets what it needs."""
 
 from __future__ import annotations
 
@@ -33,13 +33,13 @@ class _Slot:
 
 
 class Kept:
-    """The objects that outlive a call."""
+    """Holds the objects that calls share, for `Services.keep`."""
 
     def __init__(self) -> None:
         self._slots: dict[Hashable, _Slot] = {}
 
     def get(self, key: Hashable, build: Callable[[], T], idle: float | None) -> T:
-        """Build once, without holding up those who ask for other keys."""
+        """Give a key's object, building it once. Threads that ask for other keys do not wait."""
         slot = self._slots.get(key) or self._slots.setdefault(key, _Slot(idle))
         with slot.lock:
             if slot.value is _UNBUILT:
@@ -62,9 +62,11 @@ class Kept:
 
 
 class Services:
-    """The context of one call.
+    """The context of one call. Declare a parameter of this type to be handed it.
 
     Attributes:
+        app: The `App` that runs the call.
+        caller: The `Caller`.
         project: None when the caller has none; `get(Project)` raises `NO_PROJECT` instead.
         started: When the call began, by `time.monotonic()`; None outside a call.
     """

@@ -1,4 +1,4 @@
-"""The values that travel along the path of a call."""
+"""The values of a call: who makes it, what it asks, what gates say, and what comes back."""
 
 from __future__ import annotations
 
@@ -21,20 +21,21 @@ Kind = Literal["text", "output", "source", "diff", "document", "record", "json"]
 
 @attrs.frozen(kw_only=True)
 class Caller:
-    """Who is calling. Tools read `env` and `cwd` here, never from their own process.
+    """Who is calling. Tools run in a shared daemon, so they read `env` and `cwd` here.
 
     Attributes:
-        id: The connection; it stays the same when the daemon restarts.
+        id: Identifies the connection. It stays the same when the daemon restarts.
+        interface: How the call came: from an MCP client, a command, a client's hook, or Python.
         client: The client's name, such as `claude-code`; empty when unknown.
         session: The client's own session id, where it tells one.
-        owner: The authenticated identity on a shared transport; empty for the local user.
-        roots: Project folders that the client told of.
+        owner: The name of the caller's token on a shared server; empty for the local user.
+        roots: The folders that the client has open. The first is its project.
         confined: The caller is a guest of a shared server. Only `roots` may be used as projects,
             and it must see nothing that the user keeps across projects. To choose a local
             caller's project, pass a `Project` to `App.services` instead.
         terminal: A person is at a terminal.
         limit: Bytes that a reply may hold; None for no cap.
-        large_limit: The same for an explicit read or get.
+        large_limit: Bytes that a reply marked `large` may hold.
         ask: Puts a yes-or-no question to the person; gives None when nobody can answer. The
             tool may be run again from the top to receive the answer, so ask before you write.
         cancelled: Set once nobody waits for the answer. See `Services.check_cancelled`; to pause,
@@ -63,6 +64,11 @@ class Call:
 
     A client's own tools appear as `client:edit`, `client:shell` and `client:search`, with the
     arguments `paths`, `command` and `pattern`.
+
+    Attributes:
+        arguments: Checked and converted, under their public names. Defaults are left out.
+        operation: Which operation, for a tool that has several.
+        tags: The tags of the tool, or of that operation.
     """
 
     tool: str
@@ -101,6 +107,8 @@ class Verdict:
 class Next:
     """The call that gives the rest of a list too long to render in one go.
 
+    The agent is shown a handle. When it passes that to the tool `more`, this call is made.
+
     Attributes:
         left: What remains, counted, such as "9,950 more tasks".
         tool: May be an internal tool. It runs in the same project.
@@ -118,11 +126,12 @@ class Reply:
     Attributes:
         data: What `call --json` and the Python API give: JSON values or attrs objects.
         kind: Decides which filters apply. Only `text` and `output` are rewritten by default.
-        large: An explicit read or get, which may use the caller's larger limit.
+        large: The agent asked for exactly this text, such as a file, so the caller's larger
+            limit applies.
         next: The rest of the list, reached through `more`.
-        private: Handles of this reply open only for the same client.
-        checks: Calls of internal tools that `more` makes, as its own caller and in this reply's
-            project, before it opens a handle of this reply. One that raises keeps it shut.
+        private: Only the same client may fetch the further pages of this reply.
+        checks: Calls of internal tools that decide who may fetch further pages. They are made for
+            whoever calls `more`, in this reply's project. If one raises, the page is refused.
         facts: For filters and listeners, never sent: a command's exit status, a skill's id.
     """
 

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Gate:
-    """A check before a call. With no `tools` and no `tags` it covers every tool of ours.
+    """A check that can refuse a call. With no `tools` and no `tags` it covers every tool of ours.
 
     Attributes:
+        check: Returns a `Deny` to refuse, or None to let the call run.
         tools: Names that it covers; `client:edit` and `client:shell` are the client's own.
         tags: It also covers tools with any of these tags.
     """
@@ -39,7 +40,10 @@ class Gate:
 
 @attrs.frozen
 class Filter:
-    """A step that gives a reply's new text.
+    """A step that rewrites the text of replies, for example to shorten them.
+
+    A filter is no way to hide something. Settings, a project's too, can turn filters off, and they
+    never see errors, resources or a reply's `data`.
 
     Attributes:
         order: Lower runs first; ties go by name.
@@ -54,7 +58,11 @@ class Filter:
 
 @attrs.frozen
 class Connector:
-    """A source of kg/1 messages: `run(context)` yields them as dicts."""
+    """A source of items for the knowledge graph.
+
+    Attributes:
+        run: Takes a context, and yields the messages of the graph's protocol, kg/1, as dicts.
+    """
 
     name: str
     run: Callable[[Any], Iterable[Mapping[str, Any]]]
@@ -62,7 +70,12 @@ class Connector:
 
 @attrs.frozen
 class Service:
-    """What `services.get(type)` gives. The factory runs at most once per call."""
+    """An object that any plugin gets with `services.get(type)`.
+
+    Attributes:
+        factory: Makes it, at most once for each call. Use `Services.keep` in it for what should
+            last longer.
+    """
 
     type: type[Any]
     factory: Callable[[Services], Any]
@@ -171,7 +184,13 @@ class Section:
 
 @attrs.frozen
 class Listener:
-    """A function that hears `Finished` calls or `ClientEvent`s; lower `order` hears first."""
+    """A function that is told of each event of one type.
+
+    Attributes:
+        event: `Finished` for calls of our tools, or `ClientEvent` for what happens in a client.
+        function: May answer a `ClientEvent` with a `Reaction`.
+        order: Lower is told first.
+    """
 
     event: type[Any]
     function: Callable[[Any, Services], Reaction | None]

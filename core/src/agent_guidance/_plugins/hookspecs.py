@@ -52,7 +52,7 @@ class Hooks(Protocol):
 
     @hookspec
     def guidance_connectors(self) -> Iterable[Connector]:
-        """Sources of kg/1 messages, named in `knowledge.yaml`. A crash fails that run alone."""
+        """Sources for the knowledge graph. One that crashes fails only its own sync."""
 
     @hookspec
     def guidance_stores(self) -> Iterable[StoreBackend]:

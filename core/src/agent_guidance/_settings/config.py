@@ -27,7 +27,11 @@ class _File:
 
 
 class Config:
-    """Reads settings afresh for each caller, parsing a file again only when it changes."""
+    """Reads and writes settings. It is `app.config`; a file is parsed again when it changes.
+
+    Attributes:
+        user_file: The path of the user's `config.toml`.
+    """
 
     def __init__(self, user_file: Path) -> None:
         self.user_file = user_file
@@ -35,7 +39,7 @@ class Config:
         self._parsed: dict[Path, tuple[object, _File]] = {}
 
     def load(self, cls: type[T], env: Mapping[str, str], project: Project | None = None) -> T:
-        """Build a settings class for one caller."""
+        """Build a settings class from the files and an environment, as `services.get` does."""
         loaded, faults = self._layer(cls, env, project)
         fault = self._read(self.user_file).fault or next(iter(faults), None)
         if fault and getattr(cls, "__guidance_strict__", False):
@@ -43,7 +47,7 @@ class Config:
         return loaded
 
     def set(self, table: str, keys: Mapping[str, object]) -> None:
-        """Write keys to the user's file, for a command by which the user asks for that."""
+        """Write keys to the user's file. Do this only in a command whose purpose that is."""
         from .edit import set_keys
 
         set_keys(self.user_file, table, keys)
@@ -88,7 +92,7 @@ class Config:
                             yield f"{file.path}: {table}.{key} is ignored in a project."
 
     def state(self, project: Project | None) -> object:
-        """Give a value that changes when a file does."""
+        """Give a value that changes when one of the settings files does."""
         return self._files(project)
 
     def open_to_projects(self, table: str, field: attrs.Attribute[Any]) -> bool:

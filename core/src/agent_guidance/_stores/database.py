@@ -17,7 +17,9 @@ BUSY_SECONDS = 30
 
 
 class Database:
-    """One connection behind a lock, opened on first use and again if the file is replaced.
+    """A SQLite file with a format version, which threads and processes can share.
+
+    It holds one connection behind a lock, opened on first use and again if the file is replaced.
 
     Args:
         path: Its folder is made private.
@@ -140,7 +142,7 @@ def _damaged(error: sqlite3.Error) -> bool:
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:
-    """The switch to WAL does not wait for other processes as other statements do."""
+    """Switch to WAL, with retries: unlike other statements, it does not wait for a lock."""
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:

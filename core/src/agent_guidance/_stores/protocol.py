@@ -35,7 +35,7 @@ class Location:
 
 @attrs.frozen
 class Changes:
-    """What changed in a collection.
+    """What changed in a collection since a mark, which is a store's bookmark in its history.
 
     Attributes:
         mark: Pass it back to get only later changes. It may be stored.
@@ -92,7 +92,7 @@ class Store(Protocol):
 
 @attrs.frozen
 class StoreBackend:
-    """A back end of the `Store` protocol.
+    """A way to keep records, such as files or a database, which settings choose by its name.
 
     Attributes:
         open: Called on each use; keep the store with `Services.keep`.

@@ -20,7 +20,16 @@ class Operation:
 
 
 class ServedTool:
-    """The operations that share a name; a plain tool has one, under the key None."""
+    """A tool as clients see it, joined from every `Tool` that has its name.
+
+    Attributes:
+        name: Its name.
+        operations: Each operation by name. A plain tool has one, under the key None.
+        schema: The JSON schema of its arguments.
+        tags: The tags of all its operations.
+        read_only: Every operation is. Likewise `internal`.
+        destructive: Some operation is. Likewise `open_world`.
+    """
 
     def __init__(self, operations: list[Operation]) -> None:
         self.operations = {each.tool.operation: each for each in operations}

@@ -41,7 +41,7 @@ class Parameter:
 
 
 class Signature:
-    """A function's public parameters and description."""
+    """A function's description and parameters, read from its annotations and docstring."""
 
     def __init__(
         self, function: Callable[..., Any], *, camel_case: bool = False, read_only: bool = False
@@ -142,7 +142,7 @@ def _public(keyword: str, camel_case: bool) -> str:
 
 
 def _schema(kind: Any, camel_case: bool) -> dict[str, Any]:
-    """One `type` each and no `$ref`, which is all that every client accepts."""
+    """Give a type's JSON schema. It has one `type` and no `$ref`: some clients refuse more."""
     kind = without_none(kind)
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Annotated:
