@@ -31,7 +31,7 @@ def users(guidance_env):
 
 @pytest.fixture
 def app(catalog, make_app):
-    return make_app("search", "stack", "skills")
+    return make_app("search", "stack", "rules", "skills")
 
 
 @pytest.fixture

@@ -107,7 +107,7 @@ def test_every_mode_works_without_the_catalog_and_leads_on(guidance):
 def test_modes_are_prompts_and_name_only_tools_that_are_there(make_cli, skill, catalog, project):
     skill(catalog, "flaky", "Repair flaky tests")
     write_files(project, {"go.mod": "module x"})
-    client = make_cli("search", "stack", "skills").mcp()
+    client = make_cli("search", "stack", "rules", "skills").mcp()
     listed = client.request("prompts/list")["prompts"]
     assert {each["name"] for each in listed} == set(MODES.split())
     asked = {"name": "test", "arguments": {"subject": "flaky tests"}}

@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from agent_guidance import GuidanceError, Reply, Services
+from agent_guidance_rules import EVERYDAY
 from agent_guidance_search import terms
 from agent_guidance_stack import Stack, mentioned
 
-from ._checks import EVERYDAY, changed_paths, commands, table
+from ._checks import changed_paths, commands, rule_lines, table
 from ._entry import Entry
 from ._find import not_blank
 from ._library import Library, Match
@@ -55,7 +56,7 @@ def precode(query: str, services: Services) -> Reply:
         chosen[name] = chosen[name] or [match]
     rules = [*_topical(query, "rule"), *_for_stack(services, query, table("advice")["rules"])]
     documents = _documents(library, _topical(query, "standard") or ["coding-standard"])
-    lines = [*stack_lines(services), *_block("Heed", rules)]
+    lines = [*rule_lines(services, query), *stack_lines(services), *_block("Heed", rules)]
     for name, matches in chosen.items():
         lines += skill_lines(name.capitalize(), matches[:3])
     lines += _document_lines(documents)
@@ -85,10 +86,12 @@ def verify(services: Services, query: str = "", kind: str | None = None) -> Repl
         matches[3:] = _on_testing(services)
     proofs = [*_topical(subject, "prove"), *chosen["prove"]]
     documents = _documents(library, [chosen["standard"], *_topical(subject, "standard")])
-    checks = commands(services, [*EVERYDAY, *chosen["checks"]], _named_paths(query) or paths)
+    paths = _named_paths(query) or paths
+    checks = commands(services, [*EVERYDAY, *chosen["checks"]], paths)
     lines = [
         f"Kind: {name}",
         *_command_lines(checks),
+        *rule_lines(services, query, paths[:_PATHS_READ]),
         *_block("Show that", proofs),
         *skill_lines("Skills", matches),
         *_document_lines(documents),

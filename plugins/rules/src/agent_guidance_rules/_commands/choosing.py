@@ -1,0 +1,178 @@
+"""Picks the checks that a change calls for: CI's first, and others only where CI has none."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import posixpath
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from .._reading import Files, matches
+from .._values import EVERYDAY, Check
+from .ci import ci_checks
+from .conventions import usual_checks
+from .recognising import Recogniser, known
+
+_MOST_PACKAGES = 4
+
+
+class Commands:
+    """The checks of one project, read as they are first needed. Not thread-safe.
+
+    Args:
+        documented: The `path:line`, folder and text of each piece of code in its rule files.
+        packages: The folders that hold a manifest.
+    """
+
+    def __init__(
+        self, files: Files, documented: Iterable[tuple[str, str, str]], packages: Iterable[str]
+    ) -> None:
+        self._files = files
+        self._recogniser = recogniser = Recogniser(files)
+        self._packages = list(dict.fromkeys([".", *packages]))
+        # Of several ways to run one tool, the shortest is the everyday one.
+        self._in_ci = sorted(ci_checks(files, recogniser), key=lambda check: len(check.command))
+        self._in_docs = [
+            check
+            for source, folder, code in documented
+            for check in recogniser.checks(code, folder, source)
+            if self._names_real_files(check)
+        ]
+        self._of_package = functools.cache(self._read_package)
+
+    def for_change(self, paths: Collection[str], purposes: Collection[str]) -> list[Check]:
+        """Give the checks for changes to some files; with no files, for the whole project."""
+        chosen: list[Check] = []
+        for check in self._in_ci:
+            if _is_called_for(check, paths, purposes) and not _repeats(check, chosen):
+                chosen.append(check)
+        # A repository with CI has said what it checks. Only its tests may have been missed.
+        open_purposes = {*purposes} - ({*EVERYDAY} - {"test"} if self._in_ci else set())
+        packages = [self._of_package(folder) for folder in self._folders(paths)]
+        for tier in (self._in_docs, *itertools.chain(*packages)):
+            earlier = list(chosen)
+            for check in tier:
+                if (
+                    _is_called_for(check, paths, open_purposes)
+                    and not _is_covered(check, earlier)
+                    and not _is_covered(check, chosen, same_tool=True)
+                ):
+                    chosen.append(check)
+        order = [*EVERYDAY, *purposes]
+        return sorted(chosen, key=lambda c: max(order.index(p) for p in c.purposes if p in order))
+
+    def for_tests(self, tests: Sequence[str]) -> str | None:
+        """Give one command that runs these test files, if their runner can be told to."""
+        checks = self.for_change(tests[:1], ["test"])
+        suffix = PurePosixPath(tests[0]).suffix
+        runners = [
+            use
+            for use in self._recogniser.test_runners
+            if suffix in use.suffixes and use.name in known("selecting") and _holds(use.folder, tests[0])
+        ]
+        if not runners:
+            return str(checks[0]) if checks else None
+        in_use = {tool for check in checks for tool in check.tools}
+        runner = max(runners, key=lambda use: (use.name in in_use, len(use.folder)))
+        own = [
+            PurePosixPath(test).relative_to(runner.folder)
+            for test in tests
+            if PurePosixPath(test).suffix in runner.suffixes and _holds(runner.folder, test)
+        ]
+        start = list(runner.start)
+        if runner.name in ("vitest", "jest", "mocha", "ava", "tap", "borp") and len(start) == 1:
+            start[:0] = ["npx", "--no", "--"]  # A package script finds it on its own PATH.
+        # Django's runners take modules relative to where they themselves lie.
+        base = posixpath.dirname(posixpath.normpath(start[-len(runner.name.split())]))
+        modules = (".".join(test.with_suffix("").parts) for test in own)
+        selection = known("selecting")[runner.name].format(
+            files=shlex.join(f"./{t}" if str(t).startswith("-") else str(t) for t in own),
+            packages=shlex.join(dict.fromkeys(f"./{t.parent}".removesuffix("/.") for t in own)),
+            modules=shlex.join(m.removeprefix(f"{base.replace('/', '.')}.") for m in modules),
+        )
+        command = f"{shlex.join(start)} {selection}"
+        return str(Check(command=command, folder=runner.folder, purposes=frozenset()))
+
+    def _folders(self, paths: Collection[str]) -> list[str]:
+        """Give the packages that hold the paths and then the root, or else the topmost ones."""
+        nearest = {
+            next((str(f) for f in (path, *path.parents) if str(f) in self._packages), ".")
+            for path in map(PurePosixPath, paths)
+        }
+        touched = [folder for folder in self._packages if folder in nearest - {"."}]
+        if touched:
+            return [*touched[:_MOST_PACKAGES], "."]
+        return self._packages[: 1 + _MOST_PACKAGES]
+
+    def _read_package(self, folder: str) -> tuple[list[Check], list[Check]]:
+        """Give the checks among a package's tasks, and those that are usual for its tools."""
+        tasks = sorted(self._recogniser.tasks(folder), key=lambda task: len(task.name))
+        named = [
+            check
+            for task in tasks
+            if task.name != "default"
+            for check in self._recogniser.checks(task.command, folder, task.source)
+        ]
+        return named, list(usual_checks(self._files, self._recogniser, folder))
+
+    def _names_real_files(self, check: Check) -> bool:
+        """Docs also show examples, such as `pytest tests/test_something.py`."""
+        words = check.command.split()[1:]
+        return not any("::" in word or PurePosixPath(word).suffix in check.suffixes for word in words)
+
+
+def _holds(folder: str, path: str) -> bool:
+    return folder == "." or f"{path}/".startswith(f"{folder}/")
+
+
+@functools.cache
+def _code_suffixes() -> frozenset[str]:
+    kinds = known("files").keys() - {"web", "css", "yaml", "prose"}
+    return frozenset(suffix for kind in kinds for suffix in known("files")[kind].split())
+
+
+def _is_called_for(check: Check, paths: Collection[str], purposes: Collection[str]) -> bool:
+    if check.purposes.isdisjoint(purposes):
+        return False
+    return not paths or any(_looks_at(check, path) for path in paths)
+
+
+def _looks_at(check: Check, path: str) -> bool:
+    if not _holds(check.folder, path) or (check.filters and not matches(path, check.filters)):
+        return False
+    suffix = PurePosixPath(path).suffix.lower()
+    is_prose = suffix in known("files")["prose"].split()
+    if "test" in check.purposes and not is_prose and suffix not in _code_suffixes():
+        return True  # Templates, fixtures and settings can break tests in any language.
+    if check.suffixes:
+        return suffix in check.suffixes or not suffix
+    return not is_prose or check.purposes != {"test"}
+
+
+def _arguments(check: Check) -> set[str]:
+    return {word for word in check.command.split() if not word.startswith("-")}
+
+
+def _repeats(check: Check, chosen: Iterable[Check]) -> bool:
+    """Whether CI's command only varies one that is chosen, as each job of a matrix does."""
+    return any(
+        other.folder == check.folder
+        and set(check.tools) <= set(other.tools)
+        and ("test" in check.purposes or _arguments(other) <= _arguments(check))
+        for other in chosen
+    )
+
+
+def _is_covered(check: Check, chosen: Sequence[Check], *, same_tool: bool = False) -> bool:
+    """Whether the chosen checks already serve each of its purposes, for its kind of file."""
+
+    def alike() -> Iterator[Check]:
+        for other in chosen:
+            near = _holds(other.folder, check.folder) or _holds(check.folder, other.folder)
+            same_files = not (other.suffixes and check.suffixes) or other.suffixes & check.suffixes
+            if near and same_files and not (same_tool and set(other.tools).isdisjoint(check.tools)):
+                yield other
+
+    return check.purposes <= {purpose for other in alike() for purpose in other.purposes}

@@ -1,0 +1,183 @@
+"""Tells what a command checks, by following tasks and scripts down to known tools."""
+
+from __future__ import annotations
+
+import functools
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from .._reading import Files, items, mapping, table
+from .._values import Check
+from .shell import ShellCommand, join, split
+from .tasks import Task, called_tasks, tasks_in
+
+_DEEPEST_CALL = 4
+_ALIASES = {"mvnw": "mvn", "gradlew": "gradle", "cross": "cargo"}
+_NO_CHECK = {"--version", "--help", "-DskipTests", "--no-run", "--watch", "--watchAll", "--init"}
+_FOLDER_OPTIONS = "-C", "--prefix", "--dir", "--cwd"
+
+
+@attrs.frozen
+class ToolUse:
+    """A known tool that a command ends up running.
+
+    Attributes:
+        start: The words that start it, without its options: `uv run pytest`.
+    """
+
+    name: str
+    purpose: str
+    suffixes: frozenset[str] = frozenset()
+    start: tuple[str, ...] = ()
+    folder: str = "."
+
+
+def known(key: str) -> dict[str, str]:
+    """Give a table of `tools.toml` that maps names to strings."""
+    found: dict[str, str] = table("_commands/tools.toml")[key]
+    return found
+
+
+@functools.cache
+def _tools() -> dict[str, list[ToolUse]]:
+    """Give the known tools by program, those of more words first."""
+    by_program: dict[str, list[ToolUse]] = {}
+    for key, names in table("_commands/tools.toml")["tools"].items():
+        purpose, kind = key.split()
+        suffixes = frozenset(known("files").get(kind, "").split())
+        for name in names:
+            by_program.setdefault(name.split()[0], []).append(ToolUse(name, purpose, suffixes))
+    for tools in by_program.values():
+        tools.sort(key=lambda tool: -tool.name.count(" "))
+    return by_program
+
+
+def _unwrapped(words: Sequence[str]) -> Sequence[str]:
+    """Drop what only starts another program, as in `uv run --frozen python -m pytest`."""
+    wrappers = table("_commands/tools.toml")["wrappers"]
+    while True:
+        taken = next((n for n in (3, 2, 1) if " ".join(words[:n]) in wrappers["names"]), 0)
+        if not taken:
+            return words
+        words = words[taken:]
+        while words and (words[0].startswith("-") or "=" in words[0]):
+            words = words[2 if words[0] in wrappers["valued"] else 1 :]
+
+
+def _purposes_named(name: str) -> list[str]:
+    """Give the purposes that the words of a task's name suggest."""
+    words = set(re.split(r"[^a-z]+", name.lower()))
+    return [purpose for purpose, cues in known("names").items() if words & set(cues.split())]
+
+
+class Recogniser:
+    """Recognises the commands of one project.
+
+    Attributes:
+        test_runners: Every use of a test runner that was met, in order.
+    """
+
+    def __init__(self, files: Files) -> None:
+        self.test_runners: list[ToolUse] = []
+        self.tasks = functools.cache(functools.partial(tasks_in, files))
+        self._files = files
+        self._followed: dict[tuple[str, str], list[ToolUse]] = {}
+
+    def check(self, command: ShellCommand, source: str) -> Check | None:
+        """Give the command as a check, if it is one."""
+        uses = list(self._uses(command, 0))
+        if not uses or not command.is_whole:
+            return None
+        limited = all(use.suffixes for use in uses)
+        return Check(
+            command=command.text,
+            folder=command.folder,
+            purposes=frozenset(use.purpose for use in uses),
+            source=source,
+            tools=tuple(dict.fromkeys(use.name for use in uses)),
+            suffixes=frozenset().union(*(use.suffixes for use in uses if limited)),
+        )
+
+    def checks(self, script: str, folder: str, source: str) -> list[Check]:
+        """Give the checks among a script's commands."""
+        return [check for each in split(script, folder) if (check := self.check(each, source))]
+
+    def _uses(self, command: ShellCommand, depth: int) -> Iterator[ToolUse]:
+        words, folder = list(_unwrapped(command.words)), command.folder
+        if not words or _NO_CHECK.intersection(words):
+            return
+        wrapper = command.words[: len(command.words) - len(words)]
+        for option in _FOLDER_OPTIONS:
+            if option in words[:-1]:
+                place = words.index(option)
+                folder = join(folder, words[place + 1])
+                del words[place : place + 2]
+        if not words:
+            return
+        if tool := self._tool(words, wrapper, folder):
+            yield tool
+            if tool.name in ("pre-commit run", "prek run"):
+                yield from self._hooks(tool)
+        elif depth < _DEEPEST_CALL:
+            yield from self._called(words, wrapper, folder, depth)
+
+    def _tool(self, words: Sequence[str], wrapper: Sequence[str], folder: str) -> ToolUse | None:
+        program = posixpath.basename(words[0]).partition("@")[0]
+        for tool in _tools().get(_ALIASES.get(program, program), ()):
+            needed = tool.name.split()[1:]
+            if set(needed) <= set(words[1:]):
+                use = attrs.evolve(tool, start=(*wrapper, words[0], *needed), folder=folder)
+                if use.purpose == "test":
+                    self.test_runners.append(use)
+                return use
+        return None
+
+    def _hooks(self, runner: ToolUse) -> Iterator[ToolUse]:
+        """Give the known tools among pre-commit's hooks, whose ids are like `ruff-format`."""
+        for repository in items(self._files.yaml(".pre-commit-config.yaml").get("repos")):
+            for hook in items(mapping(repository).get("hooks")):
+                name = str(mapping(hook).get("id", ""))
+                for words in ([name], name.split("-")):
+                    if tool := self._tool(words, (), runner.folder):
+                        yield tool
+                        break
+
+    def _called(
+        self, words: Sequence[str], wrapper: Sequence[str], folder: str, depth: int
+    ) -> Iterator[ToolUse]:
+        """Follow a command into the tasks or the script that it runs."""
+        runner, names = called_tasks([posixpath.basename(words[0]), *words[1:]])
+        for name in names:
+            task = next((t for t in self.tasks(folder) if (t.runner, t.name) == (runner, name)), None)
+            if task:
+                yield from self._follow(task, folder, depth)
+            elif runner == "npm" and name in words:  # `yarn eslint .` runs a package's program.
+                at = words.index(name)
+                if tool := self._tool(words[at:], [*wrapper, *words[:at]], folder):
+                    yield tool
+            elif runner in ("rake", "poe", "tox", "nox"):  # Their tasks may be computed.
+                is_default = name == "default" or (runner == "tox" and name.startswith("py"))
+                yield from self._follow(Task(runner, "test" if is_default else name, "", "", ""), folder, depth)
+        if not runner and (path := join(folder, words[0])) in self._files.paths:
+            if "--check" in words:
+                yield ToolUse(path, "generated")
+                return
+            is_shell = posixpath.splitext(path)[1] in ("", ".sh", ".bash")
+            body = self._files.text(path) if is_shell else ""
+            yield from self._follow(Task("", posixpath.basename(path), "", body, path), folder, depth)
+
+    def _follow(self, task: Task, folder: str, depth: int) -> list[ToolUse]:
+        key = task.source, task.name
+        if key not in self._followed:
+            self._followed[key] = []  # A task that calls itself adds nothing.
+            named = _purposes_named(task.name)
+            if "not_checks" not in named:
+                uses = [use for each in split(task.body, folder) for use in self._uses(each, depth + 1)]
+                if "git diff --exit-code" in task.body or "git diff --quiet" in task.body:
+                    uses.append(ToolUse(task.name, "generated"))
+                by_name = [ToolUse(task.name, purpose) for purpose in named[:1]]
+                self._followed[key] = list(dict.fromkeys(uses)) or by_name
+        return self._followed[key]

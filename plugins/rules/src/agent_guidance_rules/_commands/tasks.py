@@ -1,0 +1,177 @@
+"""Reads the named tasks of task runners: just, make, package scripts, tox, nox and others."""
+
+from __future__ import annotations
+
+import ast
+import configparser
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import attrs
+
+from .._reading import Files, mapping, strings
+from .shell import join
+
+_RECIPE = re.compile(r"(?m)^@?(?P<name>\w[\w./-]*+)(?P<parameters>[^:\n]*+):(?![:=])(?P<needs>.*+)")
+_MAKE_VARIABLE = re.compile(r"(?m)^(\w++) ?[:?]?= ?(.*+)")
+_NODE_RUNNERS = "npm", "pnpm", "yarn", "bun"
+_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_SCRIPT_FOLDERS = "script", "scripts", "bin"
+
+
+@attrs.frozen
+class Task:
+    """A named task, such as a Makefile's target.
+
+    Attributes:
+        runner: The program that runs it; `npm` stands for pnpm, yarn and bun too.
+        command: What a person types to run it; empty if it needs arguments.
+        body: The shell script that it runs, as far as that can be told.
+        source: Its `path:line`.
+    """
+
+    runner: str
+    name: str
+    command: str
+    body: str
+    source: str
+
+
+def tasks_in(files: Files, folder: str) -> list[Task]:
+    """Give the tasks that a folder's files define."""
+    return [task for read in _READERS for task in read(files, folder)]
+
+
+def called_tasks(words: Sequence[str]) -> tuple[str, list[str]]:
+    """Give the runner that a command starts, and the names of the tasks that it may ask for."""
+    program, *arguments = words
+    names = [word for word in arguments if not word.startswith("-") and "=" not in word]
+    if program in (*_NODE_RUNNERS, "turbo", "composer"):
+        names = [name for name in names if name not in ("run", "run-script")][:1]
+        return "composer" if program == "composer" else "npm", names
+    if program in ("run-s", "run-p", "npm-run-all"):
+        return "npm", names
+    if program == "tox":
+        return program, [each for name in names for each in name.split(",")] or ["py"]
+    if program in ("just", "make", "nox", "task", "rake", "poe"):
+        return program, names or ["default"]
+    return "", []
+
+
+def _recipes(files: Files, path: str, runner: str) -> Iterator[Task]:
+    """Read a justfile or Makefile. What a recipe depends on counts as run by it."""
+    text = files.text(path)
+    variables = dict(_MAKE_VARIABLE.findall(text), MAKE="make")
+    lines = text.splitlines()
+    for number, line in enumerate(lines):
+        if not (found := _RECIPE.match(line)):
+            continue
+        end = number + 1
+        while end < len(lines) and not lines[end][:1].strip():
+            end += 1
+        needs = [f"{runner} {name}" for name in found["needs"].partition("#")[0].split()]
+        body = "\n".join([*needs, *lines[number + 1 : end]])
+        body = re.sub(r"\$[({](\w++)[)}]", lambda used: variables.get(used[1], used[0]), body)
+        needs_arguments = runner == "just" and any(
+            not word.startswith("*") and "=" not in word for word in found["parameters"].split()
+        )
+        command = "" if needs_arguments else f"{runner} {found['name']}"
+        yield Task(runner, found["name"], command, body, f"{path}:{number + 1}")
+
+
+def _just(files: Files, folder: str) -> Iterator[Task]:
+    for name in ("justfile", "Justfile", ".justfile"):
+        yield from _recipes(files, join(folder, name), "just")
+
+
+def _make(files: Files, folder: str) -> Iterator[Task]:
+    for name in ("GNUmakefile", "makefile", "Makefile"):
+        yield from _recipes(files, join(folder, name), "make")
+
+
+def _package_scripts(files: Files, folder: str) -> Iterator[Task]:
+    locks = (
+        program
+        for holder in (folder, ".")
+        for lock, program in _LOCK_FILES.items()
+        if join(holder, lock) in files.paths
+    )
+    for manifest, runner, program in [
+        ("package.json", "npm", next(locks, "npm")),
+        ("composer.json", "composer", "composer"),
+    ]:
+        path = join(folder, manifest)
+        for name, script in mapping(files.json(path).get("scripts")).items():
+            body = "\n".join(strings(script))
+            if "no test specified" not in body:  # What `npm init` writes.
+                source = files.line_of(path, f'"{name}":')
+                yield Task(runner, name, f"{program} run {name}", body, source)
+
+
+def _taskfile(files: Files, folder: str) -> Iterator[Task]:
+    for path in (join(folder, "Taskfile.yml"), join(folder, "Taskfile.yaml")):
+        for name, task in mapping(files.yaml(path).get("tasks")).items():
+            body = "\n".join(strings(mapping(task).get("cmds", task)))
+            yield Task("task", name, f"task {name}", body, files.line_of(path, f" {name}:"))
+
+
+def _tox(files: Files, folder: str) -> Iterator[Task]:
+    path = join(folder, "tox.ini")
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        parser.read_string(files.text(path))
+    except configparser.Error as error:
+        files.problems[path] = " ".join(str(error).split())[:160]
+    for section in parser.sections():
+        kind, _, name = section.partition(":")
+        if kind == "testenv" and "{" not in name:
+            body = re.sub(r"\{[^{}\n]*+\}", "", parser.get(section, "commands", fallback=""))
+            source = files.line_of(path, f"[{section}]")
+            yield Task("tox", name or "py", f"tox -e {name or 'py'}", body, source)
+    path = join(folder, "pyproject.toml")
+    tox = mapping(mapping(files.toml(path).get("tool")).get("tox"))
+    for name, env in {"py": tox.get("env_run_base"), **mapping(tox.get("env"))}.items():
+        if isinstance(commands := mapping(env).get("commands"), list):
+            body = "\n".join(" ".join(strings(command)) for command in commands)
+            yield Task("tox", name, f"tox -e {name}", body, files.line_of(path, "[tool.tox"))
+
+
+def _nox(files: Files, folder: str) -> Iterator[Task]:
+    path = join(folder, "noxfile.py")
+    try:
+        module = ast.parse(files.text(path))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        files.problems[path] = str(error)
+        return
+    for function in module.body:
+        if isinstance(function, ast.FunctionDef) and any(
+            "session" in ast.unparse(decorator) for decorator in function.decorator_list
+        ):
+            runs = [
+                " ".join(str(word.value) for word in call.args if isinstance(word, ast.Constant))
+                for call in ast.walk(function)
+                if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "run"
+            ]
+            name, source = function.name, f"{path}:{function.lineno}"
+            yield Task("nox", name, f"nox -s {name}", "\n".join(runs), source)
+
+
+def _scripts(files: Files, folder: str) -> Iterator[Task]:
+    """Offer scripts with the usual names, such as `scripts/test`; others are read when called."""
+    for holder in _SCRIPT_FOLDERS:
+        for stem in ("test", "tests", "lint", "check", "format", "typecheck"):
+            for name in (f"{holder}/{stem}", f"{holder}/{stem}.sh"):
+                if (path := join(folder, name)) in files.paths:
+                    yield Task("", posixpath.basename(name), name, files.text(path), f"{path}:1")
+
+
+_READERS: list[Callable[[Files, str], Iterator[Task]]] = [
+    _just,
+    _scripts,
+    _make,
+    _taskfile,
+    _package_scripts,
+    _tox,
+    _nox,
+]
