@@ -105,6 +105,10 @@ class Registry:
         """
         return self._items.get(kind, [])
 
+    def is_enabled(self, plugin: str) -> bool:
+        """Whether a plugin is installed, enabled and loaded. Ask before you use an optional one."""
+        return any(each.name == plugin and each.state == "enabled" for each in self.plugins)
+
     def tagged(self, tag: str) -> list[str]:
         """Name the tools that have a tag. Use it in place of a list of other plugins' tools."""
         return [name for name, tool in self.tools.items() if tag in tool.tags]

@@ -27,7 +27,9 @@ class Rules:
         self._services = services
         self._has_project = services.project is not None and services.project.readable
 
-    def passages(self, task: str, paths: Sequence[str] | None = None, limit: int = 4) -> list[Passage]:
+    def passages(
+        self, task: str, paths: Sequence[str] | None = None, limit: int = 4
+    ) -> list[Passage]:
         """Give the passages that bear on a task and on some files, best first.
 
         What the caller's client has loaded by itself is left out.
@@ -47,7 +49,9 @@ class Rules:
             return []
         paths = self._landing(task) if paths is None else paths
         project = self._services.get(Project)
-        index = self._services.get(Search).index("rules", FIELDS, partition=project.key + project.view)
+        index = self._services.get(Search).index(
+            "rules", FIELDS, partition=project.key + project.view
+        )
         with self._survey() as survey:
             fill(index, survey.rule_files)
             chosen = choose(index, survey.rule_files, task, paths, self._services.caller.client)
@@ -71,7 +75,9 @@ class Rules:
                 known |= texts
         return unread
 
-    def checks(self, paths: Collection[str] = (), purposes: Collection[str] = EVERYDAY) -> list[Check]:
+    def checks(
+        self, paths: Collection[str] = (), purposes: Collection[str] = EVERYDAY
+    ) -> list[Check]:
         """Give the commands that check a change to some files, or else the whole project.
 
         CI's commands come first. The repository's docs and task runners, and last the usual
@@ -120,13 +126,15 @@ class Rules:
         from ._survey import Surveyor
 
         project = self._services.get(Project)
-        surveyor = self._services.keep((Surveyor, project.root, project.view), Surveyor, idle=_IDLE_SECONDS)
+        surveyor = self._services.keep(
+            (Surveyor, project.root, project.view), Surveyor, idle=_IDLE_SECONDS
+        )
         with surveyor.lock:
             yield surveyor.current(project)
 
     def _landing(self, task: str) -> list[str]:
         """Give the files where a task will likely land, if the `code` plugin can tell."""
-        if not task or "code" not in self._services.app.registry.plugins:
+        if not task or not self._services.app.registry.is_enabled("code"):
             return []
         from agent_guidance_code import Code
 

@@ -21,7 +21,9 @@ def _point(request: SectionRequest, services: Services) -> str | None:
     """Say where the rules for some files stand. A hook adds this unasked, so it quotes nothing."""
     paths = list(request.options.get("paths", ()))
     passages = services.get(Rules).passages("", paths, limit=3) if paths else []
-    return "\n".join(f"- {each.path}:{each.line} is a rule; {each.why}" for each in passages) or None
+    return (
+        "\n".join(f"- {each.path}:{each.line} is a rule; {each.why}" for each in passages) or None
+    )
 
 
 def _run(request: SectionRequest, services: Services) -> Reply | None:

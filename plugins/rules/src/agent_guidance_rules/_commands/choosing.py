@@ -70,7 +70,9 @@ class Commands:
         runners = [
             use
             for use in self._recogniser.test_runners
-            if suffix in use.suffixes and use.name in known("selecting") and _holds(use.folder, tests[0])
+            if suffix in use.suffixes
+            and use.name in known("selecting")
+            and _holds(use.folder, tests[0])
         ]
         if not runners:
             return str(checks[0]) if checks else None
@@ -120,7 +122,9 @@ class Commands:
     def _names_real_files(self, check: Check) -> bool:
         """Docs also show examples, such as `pytest tests/test_something.py`."""
         words = check.command.split()[1:]
-        return not any("::" in word or PurePosixPath(word).suffix in check.suffixes for word in words)
+        return not any(
+            "::" in word or PurePosixPath(word).suffix in check.suffixes for word in words
+        )
 
 
 def _holds(folder: str, path: str) -> bool:

@@ -15,7 +15,9 @@ from .shell import ShellCommand, join, split
 
 _ON_A_CHANGE = {"pull_request", "merge_group", "workflow_call"}
 _MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++) ?\}\}")
-_COMPARES_WITH_GIT = re.compile(r"git (?:diff (?:\S++ ){0,3}--(?:exit-code|quiet)|status (?:--porcelain|-s))")
+_COMPARES_WITH_GIT = re.compile(
+    r"git (?:diff (?:\S++ ){0,3}--(?:exit-code|quiet)|status (?:--porcelain|-s))"
+)
 _HOUSEKEEPING = {"echo", "git", "exit", "fi", "set", "printf", "cat", "test", "[", "[[", "else"}
 
 
@@ -35,7 +37,9 @@ def ci_checks(files: Files, recogniser: Recogniser) -> Iterator[Check]:
                 yield from _script(files, recogniser, ".circleci/config.yml", script, ".")
 
 
-def _script(files: Files, recogniser: Recogniser, path: str, script: str, folder: str) -> Iterator[Check]:
+def _script(
+    files: Files, recogniser: Recogniser, path: str, script: str, folder: str
+) -> Iterator[Check]:
     for command in split(script, folder):
         if check := recogniser.check(command, ""):
             yield attrs.evolve(check, source=files.line_of(path, command.text))
@@ -57,7 +61,9 @@ def _workflow(files: Files, recogniser: Recogniser, path: str) -> Iterator[Check
             continue
         folder = _folder(job, _folder(workflow, "."))
         for check in _job(files, recogniser, path, job, folder):
-            yield attrs.evolve(check, filters=tuple(each.replace("**.", "**/*.") for each in filters))
+            yield attrs.evolve(
+                check, filters=tuple(each.replace("**.", "**/*.") for each in filters)
+            )
 
 
 def _is_for_another_system(part: dict[str, Any]) -> bool:

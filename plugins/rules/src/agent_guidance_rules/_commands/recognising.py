@@ -151,7 +151,9 @@ class Recogniser:
         """Follow a command into the tasks or the script that it runs."""
         runner, names = called_tasks([posixpath.basename(words[0]), *words[1:]])
         for name in names:
-            task = next((t for t in self.tasks(folder) if (t.runner, t.name) == (runner, name)), None)
+            task = next(
+                (t for t in self.tasks(folder) if (t.runner, t.name) == (runner, name)), None
+            )
             if task:
                 yield from self._follow(task, folder, depth)
             elif runner == "npm" and name in words:  # `yarn eslint .` runs a package's program.
@@ -160,14 +162,18 @@ class Recogniser:
                     yield tool
             elif runner in ("rake", "poe", "tox", "nox"):  # Their tasks may be computed.
                 is_default = name == "default" or (runner == "tox" and name.startswith("py"))
-                yield from self._follow(Task(runner, "test" if is_default else name, "", "", ""), folder, depth)
+                yield from self._follow(
+                    Task(runner, "test" if is_default else name, "", "", ""), folder, depth
+                )
         if not runner and (path := join(folder, words[0])) in self._files.paths:
             if "--check" in words:
                 yield ToolUse(path, "generated")
                 return
             is_shell = posixpath.splitext(path)[1] in ("", ".sh", ".bash")
             body = self._files.text(path) if is_shell else ""
-            yield from self._follow(Task("", posixpath.basename(path), "", body, path), folder, depth)
+            yield from self._follow(
+                Task("", posixpath.basename(path), "", body, path), folder, depth
+            )
 
     def _follow(self, task: Task, folder: str, depth: int) -> list[ToolUse]:
         key = task.source, task.name
@@ -175,7 +181,9 @@ class Recogniser:
             self._followed[key] = []  # A task that calls itself adds nothing.
             named = _purposes_named(task.name)
             if "not_checks" not in named:
-                uses = [use for each in split(task.body, folder) for use in self._uses(each, depth + 1)]
+                uses = [
+                    use for each in split(task.body, folder) for use in self._uses(each, depth + 1)
+                ]
                 if "git diff --exit-code" in task.body or "git diff --quiet" in task.body:
                     uses.append(ToolUse(task.name, "generated"))
                 by_name = [ToolUse(task.name, purpose) for purpose in named[:1]]

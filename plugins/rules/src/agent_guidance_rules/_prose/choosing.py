@@ -51,7 +51,9 @@ def choose(
     index: Index, rule_files: Sequence[RuleFile], task: str, paths: Sequence[str], client: str
 ) -> Iterator[Passage]:
     """Give passages best first: of rules for these files, that name them, or that fit the task."""
-    seen = {passage.text for file in already_loaded(rule_files, client) for passage in file.passages}
+    seen = {
+        passage.text for file in already_loaded(rule_files, client) for passage in file.passages
+    }
     for passage in _candidates(index, rule_files, task, paths):
         if passage.text not in seen:
             seen.add(passage.text)
@@ -86,7 +88,9 @@ def _candidates(
     if task:
         # A whole issue shares some words with anything, so the title decides what fits.
         for hit in index.search(reading.title, _CANDIDATES, where=where).hits:
-            if hit.relevance >= Search.FITS and len(hit.matched) >= min(2, len(reading.title.split()) // 2):
+            if hit.relevance >= Search.FITS and len(hit.matched) >= min(
+                2, len(reading.title.split()) // 2
+            ):
                 yield attrs.evolve(passages[hit.id], why=f"it matches {', '.join(hit.matched[:4])}")
 
 

@@ -58,7 +58,9 @@ class RuleFile:
         prefix = f"{self.folder}/" if self.folder else ""
         if not path.startswith(prefix):
             return False
-        return not self.globs or matches(path[len(prefix) :], self.globs) or matches(path, self.globs)
+        return (
+            not self.globs or matches(path[len(prefix) :], self.globs) or matches(path, self.globs)
+        )
 
 
 def read_rule_file(path: str, kind: Kind, folder: str, text: str) -> RuleFile:
@@ -93,7 +95,9 @@ def read_rule_file(path: str, kind: Kind, folder: str, text: str) -> RuleFile:
 
 
 def _front_matter(text: str) -> dict[str, Any]:
-    quoted = _BARE_VALUE.sub(lambda bare: f"{bare[1]}'{bare[2].strip().replace(chr(39), chr(39) * 2)}'", text)
+    quoted = _BARE_VALUE.sub(
+        lambda bare: f"{bare[1]}'{bare[2].strip().replace(chr(39), chr(39) * 2)}'", text
+    )
     for attempt in (text, quoted):
         try:
             return mapping(load_yaml(attempt))
@@ -122,7 +126,8 @@ def _passages(path: str, tree: SyntaxTreeNode, lines: list[str], heading: str) -
             spans.append((start, end, heading))
     for start, end, title in spans:
         shown = (
-            line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines[start:end]
+            line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+            for line in lines[start:end]
         )
         if len((text := "\n".join(shown).rstrip()).split()) > 2:
             yield Passage(path, start + 1, title[:80], text)

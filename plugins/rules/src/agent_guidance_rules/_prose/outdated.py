@@ -42,7 +42,9 @@ def outdated(project: Project, rule_files: Sequence[RuleFile], paths: Collection
         had_files, had_symbols = set[str](), set[str]()
         for commit in dict.fromkeys(["HEAD", *commits[:1], *commits[-1:]]):
             tree = _output(project, "ls-tree", "-r", "-z", "--name-only", commit).split("\0")
-            had_files |= _endings([path for path in tree if not os.path.lexists(project.root / path)])
+            had_files |= _endings(
+                [path for path in tree if not os.path.lexists(project.root / path)]
+            )
             had_symbols |= _in_code(project, missing, commit)
         for line, code in dict.fromkeys(file.code):
             if code in files and posixpath.normpath(code) in had_files:
