@@ -3,5 +3,5 @@
 `ci` reads them from CI workflows, `tasks` from justfiles, Makefiles and their like, and
 `conventions` guesses the usual ones from manifests. `shell` splits a script into commands,
 `recognising` tells what each one checks (with `tools.toml`), and `choosing` picks those that a
-change calls for.
+change calls for. `selecting` writes the command that runs only some tests.
 """

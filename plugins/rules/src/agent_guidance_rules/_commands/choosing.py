@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import posixpath
-import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -14,6 +12,8 @@ from .._values import EVERYDAY, Check
 from .ci import ci_checks
 from .conventions import usual_checks
 from .recognising import Recogniser, known
+from .selecting import can_select, selecting
+from .shell import holds
 
 _MOST_PACKAGES = 4
 
@@ -64,38 +64,15 @@ class Commands:
         return sorted(chosen, key=lambda c: max(order.index(p) for p in c.purposes if p in order))
 
     def for_tests(self, tests: Sequence[str]) -> str | None:
-        """Give one command that runs these test files, if their runner can be told to."""
+        """Give one command that runs these test files, or else the one that runs all tests."""
         checks = self.for_change(tests[:1], ["test"])
-        suffix = PurePosixPath(tests[0]).suffix
-        runners = [
-            use
-            for use in self._recogniser.test_runners
-            if suffix in use.suffixes
-            and use.name in known("selecting")
-            and _holds(use.folder, tests[0])
-        ]
-        if not runners:
-            return str(checks[0]) if checks else None
         in_use = {tool for check in checks for tool in check.tools}
-        runner = max(runners, key=lambda use: (use.name in in_use, len(use.folder)))
-        own = [
-            PurePosixPath(test).relative_to(runner.folder)
-            for test in tests
-            if PurePosixPath(test).suffix in runner.suffixes and _holds(runner.folder, test)
-        ]
-        start = list(runner.start)
-        if runner.name in ("vitest", "jest", "mocha", "ava", "tap", "borp") and len(start) == 1:
-            start[:0] = ["npx", "--no", "--"]  # A package script finds it on its own PATH.
-        # Django's runners take modules relative to where they themselves lie.
-        base = posixpath.dirname(posixpath.normpath(start[-len(runner.name.split())]))
-        modules = (".".join(test.with_suffix("").parts) for test in own)
-        selection = known("selecting")[runner.name].format(
-            files=shlex.join(f"./{t}" if str(t).startswith("-") else str(t) for t in own),
-            packages=shlex.join(dict.fromkeys(f"./{t.parent}".removesuffix("/.") for t in own)),
-            modules=shlex.join(m.removeprefix(f"{base.replace('/', '.')}.") for m in modules),
-        )
-        command = f"{shlex.join(start)} {selection}"
-        return str(Check(command=command, folder=runner.folder, purposes=frozenset()))
+        runners = [use for use in self._recogniser.test_runners if can_select(use, tests[0])]
+        if runners:
+            return selecting(
+                max(runners, key=lambda use: (use.name in in_use, len(use.folder))), tests
+            )
+        return str(checks[0]) if checks else None
 
     def _folders(self, paths: Collection[str]) -> list[str]:
         """Give the packages that hold the paths and then the root, or else the topmost ones."""
@@ -127,10 +104,6 @@ class Commands:
         )
 
 
-def _holds(folder: str, path: str) -> bool:
-    return folder == "." or f"{path}/".startswith(f"{folder}/")
-
-
 @functools.cache
 def _code_suffixes() -> frozenset[str]:
     kinds = known("files").keys() - {"web", "css", "yaml", "prose"}
@@ -144,7 +117,7 @@ def _is_called_for(check: Check, paths: Collection[str], purposes: Collection[st
 
 
 def _looks_at(check: Check, path: str) -> bool:
-    if not _holds(check.folder, path) or (check.filters and not matches(path, check.filters)):
+    if not holds(check.folder, path) or (check.filters and not matches(path, check.filters)):
         return False
     suffix = PurePosixPath(path).suffix.lower()
     is_prose = suffix in known("files")["prose"].split()
@@ -174,7 +147,7 @@ def _is_covered(check: Check, chosen: Sequence[Check], *, same_tool: bool = Fals
 
     def alike() -> Iterator[Check]:
         for other in chosen:
-            near = _holds(other.folder, check.folder) or _holds(check.folder, other.folder)
+            near = holds(other.folder, check.folder) or holds(check.folder, other.folder)
             same_files = not (other.suffixes and check.suffixes) or other.suffixes & check.suffixes
             if near and same_files and not (same_tool and set(other.tools).isdisjoint(check.tools)):
                 yield other

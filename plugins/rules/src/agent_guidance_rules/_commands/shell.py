@@ -66,6 +66,11 @@ def join(folder: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(folder, path))
 
 
+def holds(folder: str, path: str) -> bool:
+    """Whether a path is a folder, which is `.` for the root, or lies under it."""
+    return folder == "." or f"{path}/".startswith(f"{folder}/")
+
+
 def _lines(script: str) -> Iterator[str]:
     """Give the logical lines, without comments and the text of here-documents."""
     awaited = None
