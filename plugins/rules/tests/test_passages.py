@@ -100,7 +100,8 @@ def test_a_file_that_cannot_be_read_is_named_in_the_briefing(app, project):
 
 
 def test_rules_that_name_what_is_gone(rules, project):
-    text = "See `lib/tax.py`, `lib/cart.py`, `my/example.py`.\n\nCall `add_tax()`, `get_cart`, `useFoo`.\n"
+    text = "See `lib/tax.py`, `lib/cart.py`, `my/example.py`.\n\n"
+    text += "Call `add_tax()`, `get_cart`, `useFoo`.\n"
     files = {"lib/tax.py": "def add_tax(): ...", "lib/cart.py": "def get_cart(): ..."}
     commit(write_files(project, {"AGENTS.md": text, **files}))
     assert rules().outdated() == []

@@ -26,6 +26,7 @@ class Rules:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._has_project = services.project is not None and services.project.readable
+        self._surveyed: Survey | None = None  # One call sees one state of the project.
 
     def passages(
         self, task: str, paths: Sequence[str] | None = None, limit: int = 4
@@ -130,7 +131,8 @@ class Rules:
             (Surveyor, project.root, project.view), Surveyor, idle=_IDLE_SECONDS
         )
         with surveyor.lock:
-            yield surveyor.current(project)
+            self._surveyed = self._surveyed or surveyor.current(project)
+            yield self._surveyed
 
     def _landing(self, task: str) -> list[str]:
         """Give the files where a task will likely land, if the `code` plugin can tell."""

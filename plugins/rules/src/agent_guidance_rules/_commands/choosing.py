@@ -7,6 +7,8 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
+import attrs
+
 from .._reading import Files, matches
 from .._values import EVERYDAY, Check
 from .ci import ci_checks
@@ -54,10 +56,11 @@ class Commands:
         for tier in (self._in_docs, *itertools.chain(*packages)):
             earlier = list(chosen)
             for check in tier:
+                needed = attrs.evolve(check, purposes=check.purposes & open_purposes)
                 if (
-                    _is_called_for(check, paths, open_purposes)
-                    and not _is_covered(check, earlier)
-                    and not _is_covered(check, chosen, same_tool=True)
+                    _is_called_for(needed, paths, open_purposes)
+                    and not _is_covered(needed, earlier)
+                    and not _is_covered(needed, chosen, same_tool=True)
                 ):
                     chosen.append(check)
         order = [*EVERYDAY, *purposes]
@@ -121,11 +124,17 @@ def _looks_at(check: Check, path: str) -> bool:
         return False
     suffix = PurePosixPath(path).suffix.lower()
     is_prose = suffix in known("files")["prose"].split()
-    if "test" in check.purposes and not is_prose and suffix not in _code_suffixes():
-        return True  # Templates, fixtures and settings can break tests in any language.
+    # Templates and fixtures can break tests in any language, and a package's settings any check.
+    is_at_top = str(PurePosixPath(path).parent) == check.folder
+    if not is_prose and suffix not in _code_suffixes() and ("test" in check.purposes or is_at_top):
+        return True
     if check.suffixes:
         return suffix in check.suffixes or not suffix
     return not is_prose or check.purposes != {"test"}
+
+
+def _programs(check: Check) -> set[str]:
+    return {tool.partition(" ")[0] for tool in check.tools}
 
 
 def _arguments(check: Check) -> set[str]:
@@ -134,12 +143,12 @@ def _arguments(check: Check) -> set[str]:
 
 def _repeats(check: Check, chosen: Iterable[Check]) -> bool:
     """Whether CI's command only varies one that is chosen, as each job of a matrix does."""
-    return any(
-        other.folder == check.folder
-        and set(check.tools) <= set(other.tools)
-        and ("test" in check.purposes or _arguments(other) <= _arguments(check))
-        for other in chosen
-    )
+    here = [other for other in chosen if other.folder == check.folder]
+    if "test" in check.purposes:
+        return any(
+            "test" in other.purposes and _programs(check) <= _programs(other) for other in here
+        )
+    return any({*check.tools} <= {*o.tools} and _arguments(o) <= _arguments(check) for o in here)
 
 
 def _is_covered(check: Check, chosen: Sequence[Check], *, same_tool: bool = False) -> bool:

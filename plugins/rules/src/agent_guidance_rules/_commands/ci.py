@@ -11,14 +11,13 @@ import attrs
 from .._reading import Files, items, mapping, strings, table
 from .._values import Check
 from .recognising import Recogniser
-from .shell import ShellCommand, join, split
+from .shell import HOUSEKEEPING, ShellCommand, join, split
 
 _ON_A_CHANGE = {"pull_request", "merge_group", "workflow_call"}
-_MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++) ?\}\}")
+_MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++)(?: \|\| '')? ?\}\}")
 _COMPARES_WITH_GIT = re.compile(
     r"git (?:diff (?:\S++ ){0,3}--(?:exit-code|quiet)|status (?:--porcelain|-s))"
 )
-_HOUSEKEEPING = {"echo", "git", "exit", "fi", "set", "printf", "cat", "test", "[", "[[", "else"}
 
 
 def ci_checks(files: Files, recogniser: Recogniser) -> Iterator[Check]:
@@ -92,18 +91,20 @@ def _job(
             yield from recogniser.checks(action, folder, files.line_of(path, uses))
         script = _filled(next(strings(step.get("run")), ""), matrix)
         yield from _script(files, recogniser, path, script, folder)
-        commands = [each for each in split(script, folder) if each.words[0] not in _HOUSEKEEPING]
+        earlier += [each for each in split(script, folder) if each.words[0] not in HOUSEKEEPING]
         if _COMPARES_WITH_GIT.search(script):
-            yield from _regeneration(files, path, commands or earlier)
-        earlier = commands or earlier
+            yield from _regeneration(files, path, earlier)
 
 
 def _regeneration(files: Files, path: str, commands: list[ShellCommand]) -> Iterator[Check]:
-    """CI fails if this command changes a tracked file, so a change has to run it."""
+    """CI fails if the last command changes a tracked file, so a change has to run it."""
     if commands and commands[-1].is_whole:
         last = commands[-1]
+        # A generator that the job has just built needs that step too.
+        built = last.words[0].removeprefix("./")
+        builds = [each.text for each in commands[-2:-1] if built in each.words[1:]]
         yield Check(
-            command=last.text,
+            command=" && ".join([*builds, last.text]),
             folder=last.folder,
             purposes=frozenset({"generated"}),
             source=files.line_of(path, last.text),

@@ -11,12 +11,14 @@ import attrs
 
 from .._reading import Files, items, mapping, table
 from .._values import Check
-from .shell import ShellCommand, join, split
+from .shell import HOUSEKEEPING, ShellCommand, join, split
 from .tasks import Task, called_tasks, tasks_in
 
 _DEEPEST_CALL = 4
 _ALIASES = {"mvnw": "mvn", "gradlew": "gradle", "cross": "cargo"}
-_NO_CHECK = {"--version", "--help", "-DskipTests", "--no-run", "--watch", "--watchAll", "--init"}
+_LANGUAGES = {"npm": "js", "composer": "php", "rake": "ruby", "tox": "python", "nox": "python"}
+_NO_CHECK = {"--version", "--help", "--no-run", "--watch", "--watchAll", "--init"}
+_NO_CHECK |= {"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true"}
 _FOLDER_OPTIONS = "-C", "--prefix", "--dir", "--cwd"
 
 
@@ -69,7 +71,7 @@ def _unwrapped(words: Sequence[str]) -> Sequence[str]:
 
 def _purposes_named(name: str) -> list[str]:
     """Give the purposes that the words of a task's name suggest."""
-    words = set(re.split(r"[^a-z]+", name.lower()))
+    words = set(re.split(r"[^a-z]+", name.lower().replace("test", " test")))
     return [purpose for purpose, cues in known("names").items() if words & set(cues.split())]
 
 
@@ -126,6 +128,8 @@ class Recogniser:
 
     def _tool(self, words: Sequence[str], wrapper: Sequence[str], folder: str) -> ToolUse | None:
         program = posixpath.basename(words[0]).partition("@")[0]
+        if words[:2] == ["bun", "run"]:  # `bun run test` is a script, and `bun test` a tool.
+            return None
         for tool in _tools().get(_ALIASES.get(program, program), ()):
             needed = tool.name.split()[1:]
             if set(needed) <= set(words[1:]):
@@ -186,6 +190,16 @@ class Recogniser:
                 ]
                 if "git diff --exit-code" in task.body or "git diff --quiet" in task.body:
                     uses.append(ToolUse(task.name, "generated"))
-                by_name = [ToolUse(task.name, purpose) for purpose in named[:1]]
+                suffixes = frozenset(
+                    known("files").get(_LANGUAGES.get(task.runner, ""), "").split()
+                )
+                programs = {each.words[0] for each in split(task.body)}
+                is_idle = bool(programs) and programs <= HOUSEKEEPING
+                is_helper = depth > 0 and not task.runner
+                by_name = [
+                    ToolUse(task.name, purpose, suffixes)
+                    for purpose in named[:1]
+                    if not is_idle and not is_helper
+                ]
                 self._followed[key] = list(dict.fromkeys(uses)) or by_name
         return self._followed[key]

@@ -9,13 +9,17 @@ from collections.abc import Iterator
 
 import attrs
 
+HOUSEKEEPING = {"echo", "git", "exit", "fi", "set", "printf", "cat", "test", "[", "[[", "true"}
+"""Programs that steer a script or report on it, and do none of its work."""
+
 _LONGEST_COMMAND = 400
 _COMMAND = re.compile(
     r"""(?:"[^"\n]*+"|'[^'\n]*+'|\d?>&\d|(?<!\S)\#[^\n]*+|\$\([^()\n]*+\)|[^\n;&|()])++"""
 )
 _HEREDOC = re.compile(r"""<<-?\s?["']?(\w++)""")
-_OPENING = re.compile(r"(?:(?:if|then|else|do|!|\{|time|exec|\$|>)\s++|[@-]++)*+")
+_OPENING = re.compile(r"(?:(?:if|then|else|do|!|\{|time|exec|\$|>)(?:\s++|$)|[@-]++)*+")
 _ENDING = re.compile(r"""\s(?:\#|\d?>|"?\$[@*]).*""")
+_PREFIX = re.compile(r"\A\$\{\w++\}(?=\w)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+=")
 
 
@@ -36,7 +40,8 @@ class ShellCommand:
     @property
     def is_whole(self) -> bool:
         """Whether it can be run as it stands, with no variable or placeholder to fill in."""
-        return not any(mark in self.text for mark in ("$", "{{", "<", "`", "[redacted:"))
+        text = self.text.replace("$HOME", "").replace("$PATH", "")
+        return not any(mark in text for mark in ("$", "{{", "<", "`", "[redacted:"))
 
 
 def split(script: str, folder: str = ".") -> Iterator[ShellCommand]:
@@ -52,6 +57,8 @@ def split(script: str, folder: str = ".") -> Iterator[ShellCommand]:
                 continue
             while words and _VARIABLE.match(words[0]):
                 words.pop(0)
+            if words:  # As in `${PREFIX}pytest`, where the prefix is a folder or nothing.
+                words[0] = _PREFIX.sub("", words[0])
             if words[:1] in (["cd"], ["pushd"]) and len(words) > 1:
                 # A script that computes its folder nearly always goes to the project's root.
                 here = here if "$" in words[1] else join(here, words[1])

@@ -52,6 +52,8 @@ def called_tasks(words: Sequence[str]) -> tuple[str, list[str]]:
         return "composer" if program == "composer" else "npm", names
     if program in ("run-s", "run-p", "npm-run-all"):
         return "npm", names
+    if {"-l", "--list"}.intersection(arguments):
+        return "", []
     if program == "tox":
         return program, [each for name in names for each in name.split(",")] or ["py"]
     if program in ("just", "make", "nox", "task", "rake", "poe"):
@@ -126,7 +128,9 @@ def _tox(files: Files, folder: str) -> Iterator[Task]:
     for section in parser.sections():
         kind, _, name = section.partition(":")
         if kind == "testenv" and "{" not in name:
-            body = re.sub(r"\{[^{}\n]*+\}", "", parser.get(section, "commands", fallback=""))
+            start = parser.get(section, "changedir", fallback=".").replace("{toxinidir}", ".")
+            body = f"cd {start}\n{parser.get(section, 'commands', fallback='')}"
+            body = re.sub(r"\{[^{}\n]*+\}", "", re.sub(r"\{env_?python\}", "python", body))
             source = files.line_of(path, f"[{section}]")
             yield Task("tox", name or "py", f"tox -e {name or 'py'}", body, source)
     path = join(folder, "pyproject.toml")

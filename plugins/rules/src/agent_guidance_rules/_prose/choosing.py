@@ -64,7 +64,7 @@ def _candidates(
     index: Index, rule_files: Sequence[RuleFile], task: str, paths: Sequence[str]
 ) -> Iterator[Passage]:
     covered = {file.path: next(filter(file.covers, paths), "") for file in rule_files}
-    # A rule for other files is no help, however well its words fit. With no files known, any may be.
+    # A rule for other files is no help, however well its words fit.
     open_files = [file for file in rule_files if covered[file.path] or not paths]
     passages = {f"{each.path}:{each.line}": each for file in open_files for each in file.passages}
     if not passages:

@@ -5,13 +5,12 @@ Git's history decides: a name that the project never had is an example, or someb
 
 from __future__ import annotations
 
-import contextlib
 import os
 import posixpath
 import re
 from collections.abc import Collection, Sequence
 
-from agent_guidance import GuidanceError, Project, git
+from agent_guidance import Project, git
 
 from .documents import RuleFile
 
@@ -23,10 +22,12 @@ _NOT_PROSE = [".", *(f":!*.{suffix}" for suffix in ("md", "mdc", "rst", "txt")),
 
 def outdated(project: Project, rule_files: Sequence[RuleFile], paths: Collection[str]) -> list[str]:
     """Give a line for each name that the project had when a rule was written, and has no more."""
+    if project.repository is None or not _output(project, "rev-parse", "-q", "--verify", "HEAD"):
+        return []
     lines = []
     present = _endings(paths)
     for file in rule_files:
-        if file.kind.is_history or project.repository is None:
+        if file.kind.is_history:
             continue
         files = {code for _, code in file.code if _FILE.fullmatch(code)}
         files = {code for code in files if posixpath.normpath(code) not in present}
@@ -63,10 +64,7 @@ def _in_code(project: Project, names: Collection[str], where: str) -> set[str]:
 
 
 def _output(project: Project, *arguments: str) -> str:
-    # `grep` fails when it finds nothing, and the others in a repository with no commit.
-    with contextlib.suppress(GuidanceError):
-        return os.fsdecode(git(project.root, *arguments))
-    return ""
+    return os.fsdecode(git(project.root, *arguments, ok=(0, 1)))  # `grep` gives 1 for no match.
 
 
 def _endings(paths: Collection[str]) -> set[str]:
