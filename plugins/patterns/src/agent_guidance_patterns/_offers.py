@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 
 from agent_guidance import ClientEvent, Reaction, SectionRequest, Services
+from agent_guidance_search import read_task
 from agent_guidance_stack import Stack
 
 from . import _errors, _stacks
@@ -27,7 +28,7 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
     stack = _stacks.detected(services.get(Stack))
     found, _ = find(
         services,
-        request.task,
+        read_task(request.task).text,
         stack,
         3 * _BRIEFED,
         where=[_stacks.any_shared(stack)] if stack else [],
@@ -71,10 +72,10 @@ def offer_fix(event: ClientEvent, services: Services) -> Reaction | None:
 
 def _entry(id_: str, pattern: Pattern, room: int, reason: str = "") -> str:
     about = f"fix for: {pattern.headline[:160]}" if pattern.error else "pattern"
-    if reason:
-        about += f" (why: {reason})"
     code = textwrap.dedent(pattern.code).strip("\r\n")
     if len(code) > room:
         head = code[:room].rpartition("\n")[0] or code[:room]
         code = f"{head}\n… {len(code) - len(head):,} more characters: find_patterns"
-    return f"- {id_} ({pattern.success_rate:.0%} success) {about}\n{textwrap.indent(code, '    ')}"
+    why = f"  why: {reason}\n" if reason else ""
+    head = f"- {id_} ({pattern.success_rate:.0%} success) {about}"
+    return f"{head}\n{why}{textwrap.indent(code, '    ')}"
