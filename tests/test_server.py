@@ -296,6 +296,47 @@ def test_a_late_answer_about_roots_counts_for_later_calls(probing, guidance_env,
     eventually(lambda: client.call("probe").split()[1] == str(project))
 
 
+def test_a_folder_that_the_client_adds_may_be_read(probing, project, tmp_path):
+    (added := tmp_path.resolve() / "added").mkdir()
+    (added / "a.txt").write_text("text")
+    cli = probing(CLAUDE_PROJECT_DIR=str(project))
+    client = cli.mcp(client="claude-code", capabilities={"roots": {"listChanged": True}})
+    for folders, expected in ([project], "OUTSIDE_PROJECT"), ([added, project], "text"):
+        client.send({"method": "notifications/roots/list_changed"})
+        client.request("ping")
+        start_call(client, "cat", path=str(added / "a.txt"))
+        answer_roots(client, client.receive(), *folders)
+        assert client.receive()["result"]["content"][0]["text"].startswith(expected)
+    assert client.call("probe").split()[1] == str(project)
+
+
+@pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")
+def test_a_modern_client_is_asked_for_roots_when_a_path_is_outside(probing, project, tmp_path):
+    (added := tmp_path.resolve() / "added").mkdir()
+    (added / "a.txt").write_text("text")
+    cli, asked = probing(), []
+
+    async def roots(_):
+        asked.append(True)
+        return t.ListRootsResult(roots=[t.Root(uri=added.as_uri())])
+
+    async def use():
+        server = mcp.StdioServerParameters(
+            command=PROGRAM[0], args=list(PROGRAM[1:]), env=cli.env, cwd=project
+        )
+        async with mcp.Client(server, list_roots_callback=roots) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).content[0].text
+
+            assert (await call("probe")).split()[1] == str(project) and not asked
+            assert await call("cat", path=str(added / "a.txt")) == "text"
+            assert (await call("cat", path=str(added.parent / "b"))).startswith("OUTSIDE_PROJECT")
+            assert (await call("probe")).split()[1] == str(project)
+
+    asyncio.run(use())
+
+
 @pytest.mark.parametrize(
     ("modes", "asked"), [({}, True), ({"form": {}}, True), ({"url": {}}, False)]
 )
@@ -320,3 +361,9 @@ def test_the_lean_profile_hides_tools_or_marks_those_to_load(probing):
     assert listed(client="claude-code") == full
     assert cli.mcp("--profile=lean", client="claude-code").call("odd").startswith("caf")
     assert cli.mcp("--profile=lean").call("odd").startswith("UNKNOWN_TOOL")
+
+
+def test_a_variable_that_the_client_did_not_fill_in_is_passed_over(probing, project):
+    reply = probing().mcp("--project-path", "${workspaceFolder}").call("probe")
+    assert reply.split()[1] == str(project)
+    assert "did not fill in the variable" in reply

@@ -108,15 +108,9 @@ class App:
 
     def tools(self, caller: Caller | None = None) -> dict[str, ServedTool]:
         """List the tools offered to a caller. Only MCP clients have any hidden by settings."""
-        caller = caller or self.caller
-        offered = {name: tool for name, tool in self.registry.tools.items() if not tool.internal}
-        if caller.interface != "mcp":
-            return offered
-        chosen = self.config.load(ToolSettings, caller.env)
-        names = offered.keys() - chosen.disable
-        if chosen.profile == "lean":
-            names &= self.lean_tools(Services(self, caller, own_project(caller)))
-        return {name: tool for name, tool in offered.items() if name in names}
+        public = [name for name, tool in self.registry.tools.items() if not tool.internal]
+        offered = self._offered(public, caller or self.caller)
+        return {name: self.registry.tools[name] for name in offered}
 
     def lean_tools(self, services: Services) -> set[str]:
         """Name the tools of the lean profile: those tagged `lean`, or whose `lean_if` holds."""
@@ -294,16 +288,24 @@ class App:
         ]
         return [clean(problem) for problem in (*self.registry.problems, *found, *unexpanded)]
 
+    def _offered(self, names: list[str], caller: Caller) -> list[str]:
+        """Leave out the tools that settings hide from an MCP client."""
+        if caller.interface != "mcp":
+            return names
+        chosen = self.config.load(ToolSettings, caller.env)
+        names = [name for name in names if name not in chosen.disable]
+        # Most calls are of tools tagged `lean`, which need no look at the project.
+        if chosen.profile == "full" or set(names) <= set(self.registry.tagged("lean")):
+            return names
+        lean = self.lean_tools(Services(self, caller, own_project(caller)))
+        return [name for name in names if name in lean]
+
     def _find_tool(self, name: str, caller: Caller, internal: bool) -> ServedTool:
         served = self.registry.tools.get(name)
         if served and internal:
             return served
         if served and not served.internal:
-            # Most calls are of lean tools, which need no look at the project.
-            if caller.interface != "mcp" or (
-                name not in self.config.load(ToolSettings, caller.env).disable
-                and ("lean" in served.tags or name in self.tools(caller))
-            ):
+            if self._offered([name], caller):
                 return served
             hint = "It is hidden by `disable` or `profile` in the [tools] settings."
         elif advice := self.how_to_get("tools", name):

@@ -44,7 +44,10 @@ def serve(
     folders: tuple[Path, ...],
     hosts: tuple[str, ...],
 ) -> None:
-    """Serve MCP on stdin and stdout, or over HTTP, which the options from --host on are for."""
+    """Serve MCP on stdin and stdout, or over HTTP.
+
+    --host, --port, --project and --allow-host are for HTTP.
+    """
     if profile:
         os.environ[PROFILE_VARIABLE] = profile
     if transport == "stdio":

@@ -25,7 +25,9 @@ class ToolSettings:
 
     disable: tuple[str, ...] = setting((), "Tools to hide.", project=False)
     profile: Literal["full", "lean"] = setting(
-        "full", "`lean` hides all but the tools that matter most.", project=False
+        "full",
+        "`lean` lists only the main tools. Claude Code gets all, and loads only those.",
+        project=False,
     )
 
 

@@ -1,4 +1,4 @@
-"""How MCP clients differ from one another. No other part of the core names a client.
+"""How MCP clients differ from one another, so that the rest of the transport names none.
 
 A client that is not listed gets the defaults, which suit any that follows the protocol.
 """
