@@ -1,7 +1,10 @@
+import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from agent_guidance.testing import write_files
 from agent_guidance_search import Document, Search
 from agent_guidance_search.testing import wait_for_indexes
 
@@ -71,3 +74,49 @@ def test_a_model_folder_cut_short_is_named_and_works_once_whole(
     next(tmp_path.glob("*/model.onnx")).write_bytes(b"damaged")
     wait_for_indexes(app := make_app("search", env=env))
     assert search(app, "authentication").hits[0].id == "login"
+
+
+def test_a_folder_is_used_as_its_files_say_whatever_its_name(
+    real_model, guidance_env, make_app, tmp_path
+):
+    def usage(name, files):
+        folder = write_files(tmp_path / name, {"LICENSE": "", **files})
+        for file in ("config.json", "tokenizer.json", "model.safetensors"):
+            shutil.copy(downloaded(guidance_env, file), folder)
+        if files:  # Other weights than the default model's.
+            with (folder / "model.safetensors").open("r+b") as file:
+                file.seek(-4, 2)
+                file.write(bytes(4))
+        env = {
+            "AGENT_GUIDANCE_SEARCH_MODEL": str(folder),
+            "AGENT_GUIDANCE_SEARCH_MODELS_FOLDER": str(tmp_path / "built"),
+        }
+        wait_for_indexes(make_app("search", env=env))
+        return json.loads(next(tmp_path.glob(f"built/{name}-*/about.json")).read_text())
+
+    plain = usage("model", {})
+    assert (plain["query"], plain["passage"], plain["pooling"]) == ("query: ", "passage: ", "mean")
+    stated = usage(
+        "other",
+        {
+            "1_Pooling/config.json": '{"pooling_mode_cls_token": true}',
+            "config_sentence_transformers.json": '{"prompts": {"query": "Find: "}}',
+        },
+    )
+    assert (stated["query"], stated["passage"], stated["pooling"]) == ("Find: ", "", "cls")
+
+
+def test_without_onnxruntime_keywords_answer_and_nothing_is_downloaded(
+    make_app, monkeypatch, tmp_path
+):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    env = {
+        "AGENT_GUIDANCE_SEARCH_MODEL": "intfloat/e5-small-v2",
+        "AGENT_GUIDANCE_SEARCH_MODELS_FOLDER": str(tmp_path / "built"),
+    }
+    results = search(app := make_app("search", env=env), "password")
+    assert results.hits[0].id == "login"
+    assert results.note == "Keywords only: this installation lacks onnxruntime."
+    wait_for_indexes(app)
+    assert "lacks onnxruntime" in app.call("diagnose").text
+    assert not (tmp_path / "built").exists()

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 from agent_guidance import Folders, GuidanceError, Progress, Record, Services, Store, redact
 
-from ._relevance import FITS
+from ._engine.relevance import FITS
 from ._settings import REVISIONS, Settings
 from ._values import Document, Query, Results
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from ._corpus import Corpus
-    from ._embedder import Embedder
-    from ._table import Table
+    from ._engine.corpus import Corpus
+    from ._engine.table import Table
+    from ._model.embedder import Embedder
 
 MAX_QUERY_CHARACTERS = 20_000
 _FORMAT = "1"  # Of the tables, the segments and the terms.
@@ -88,7 +88,7 @@ class Index:
         The text is analysed before the index is locked, so searches go on meanwhile. Passages are
         embedded in the background, from the next `search` or `progress` on.
         """
-        from ._segments import Segment
+        from ._engine.segments import Segment
 
         corpus = self._corpus()
         batches = [
@@ -169,7 +169,7 @@ class Index:
             boosts: Factors for the score, by tag.
             weights: Other weights of some fields, for this search.
         """
-        from ._ranking import rank
+        from ._engine.ranking import rank
 
         text = query[:MAX_QUERY_CHARACTERS]
         needs = [[tags] if isinstance(tags, str) else tags for tags in where]
@@ -192,7 +192,7 @@ class Index:
 
         The index is locked meanwhile. Give `update` the documents of a source one after another.
         """
-        from ._table import Table
+        from ._engine.table import Table
 
         with (corpus := self._corpus()).reading() as db:
             self._require_same(corpus)
@@ -210,9 +210,9 @@ class Index:
         """Start embedding, and say how far it is. With no model to be had, nothing is awaited."""
         corpus = self._corpus()
         embedder = self._catch_up(corpus)
-        if embedder is None or (
-            not embedder.available(self._services.caller.env) and embedder.fault
-        ):
+        if embedder is None or embedder.missing:
+            return Progress(0, 0)
+        if not embedder.available(self._services.caller.env) and embedder.fault:
             return Progress(0, 0)
         return Progress(corpus.vectors.ready, corpus.vectors.ready + corpus.vectors.waiting)
 
@@ -241,6 +241,8 @@ class Index:
         embedder, vectors = self._catch_up(corpus), corpus.vectors
         if embedder is None or not vectors.ready + vectors.waiting:
             return None, ""
+        if embedder.missing:
+            return None, f"Keywords only: this installation lacks {embedder.missing}."
         if not embedder.available(self._services.caller.env):
             cause = embedder.fault.partition(":")[0][:60]
             state = f"is unavailable ({cause}; see diagnose)" if cause else "is being downloaded"
@@ -255,7 +257,7 @@ class Index:
         return embedder, ""
 
     def _corpus(self) -> Corpus:
-        from ._corpus import Corpus
+        from ._engine.corpus import Corpus
 
         return self._services.keep(
             (Corpus, self._path), lambda: Corpus(self._path, list(self._fields)), idle=_IDLE_SECONDS
@@ -267,7 +269,7 @@ def find_embedder(services: Services) -> Embedder | None:
     chosen = services.get(Settings)
     if chosen.model.strip().lower() in ("none", ""):
         return None
-    from ._embedder import Embedder
+    from ._model.embedder import Embedder
 
     name, revision = chosen.model, chosen.revision or REVISIONS.get(chosen.model, "main")
     if name.startswith(("~", ".")) or os.path.isabs(name):

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import functools
-import math
 import re
 import threading
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
 
 import Stemmer
 
@@ -84,16 +81,3 @@ def terms(text: str) -> list[str]:
 @functools.lru_cache(4000)
 def _analysed(token: bytes) -> tuple[str, ...]:
     return tuple(analyse(token))
-
-
-def closest(query: str, texts: Sequence[str]) -> int:
-    """Give the place of the text that best fits a query, such as a line for a snippet."""
-    wanted = set(terms(query))
-    counts = [Counter(term for term in terms(text) if term in wanted) for text in texts]
-    holders = Counter(term for count in counts for term in count)
-
-    def fit(place: int) -> float:
-        found = counts[place].items()
-        return sum(math.log1p(len(texts) / holders[term]) * n / (n + 1) for term, n in found)
-
-    return max(range(len(texts)), key=fit, default=0)

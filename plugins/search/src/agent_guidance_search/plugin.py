@@ -22,7 +22,11 @@ _RETRY_SECONDS = 10
 
 def _await_model(services: Services) -> Progress:
     embedder = find_embedder(services)
-    if embedder is None or embedder.available(services.caller.env, _RETRY_SECONDS):
+    if (
+        embedder is None
+        or embedder.missing
+        or embedder.available(services.caller.env, _RETRY_SECONDS)
+    ):
         return Progress(1, 1)
     if embedder.fault:
         raise GuidanceError(

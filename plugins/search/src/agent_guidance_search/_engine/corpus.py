@@ -14,9 +14,9 @@ import numpy as np
 from agent_guidance import Database, GuidanceError
 from numpy.typing import NDArray
 
-from ._segments import MAX_DOCUMENTS, TAG_FIELD, Ints, Segment, key, spans
-from ._values import Document
-from ._vectors import Vectors
+from .._values import Document
+from .segments import MAX_DOCUMENTS, TAG_FIELD, Ints, Segment, key, spans
+from .vectors import Vectors
 
 _SCHEMA = """
 CREATE TABLE documents (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import hashlib
+import importlib.util
 import logging
 import os
 import shutil
@@ -20,11 +21,15 @@ import numpy as np
 from agent_guidance import Database, Folders
 from numpy.typing import NDArray
 
-from ._model import Meaning, Model
+from .._settings import DEFAULT_MODEL
+from .encoder import Meaning, Model
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 300.0
-_FORMAT = 1  # Of the built model, and so of its vectors.
+# Of the built model, and so of its vectors. The second reads a model's own pooling and prefixes,
+# which changes nothing for the default model.
+_FORMAT, _FORMAT_OF_DEFAULT = 2, 1
+_LIBRARIES = "onnxruntime", "onnx", "tokenizers", "safetensors"
 _VECTORS_KEPT = 500_000
 _SCHEMA = "CREATE TABLE vectors (hash BLOB NOT NULL UNIQUE, vector BLOB NOT NULL);"
 
@@ -34,13 +39,17 @@ class Embedder:
 
     Attributes:
         fault: Why the last attempt to get the model failed.
+        missing: The libraries that the model needs and that are not installed, as some platforms
+            have no wheel of them. Then nothing is downloaded, and keywords answer.
     """
 
     def __init__(self, name: str, revision: str, models: Path, cache: Path) -> None:
         self.name = name
         self.fault = ""
         self._revision = revision
-        identity = hashlib.sha256(os.fsencode(f"{_FORMAT} {name}@{revision}")).hexdigest()[:12]
+        self.missing = ", ".join(n for n in _LIBRARIES if not importlib.util.find_spec(n))
+        version = _FORMAT_OF_DEFAULT if name == DEFAULT_MODEL else _FORMAT
+        identity = hashlib.sha256(os.fsencode(f"{version} {name}@{revision}")).hexdigest()[:12]
         self._folder = models / f"{Path(name).name}-{identity}"
         self._cache = Database(cache / f"vectors-{self._folder.name}.sqlite", [_SCHEMA], cache=True)
         self._model: Model | None = None
@@ -56,6 +65,11 @@ class Embedder:
     @property
     def state(self) -> str:
         """A few words for `diagnose`."""
+        if self.missing:
+            return (
+                f"not used, as this installation lacks {self.missing}; searches use keywords. "
+                "Where there is no wheel for this platform, set search.model to none."
+            )
         if self._model or self.fault:
             return "loaded" if self._model else f"unavailable: {self.fault}"
         if self._building:
@@ -64,6 +78,8 @@ class Embedder:
 
     def available(self, env: Mapping[str, str], retry_after: float = RETRY_SECONDS) -> bool:
         """Load the model if it is built; otherwise see that it is being built."""
+        if self.missing:
+            return False
         with self._lock:
             if self._model or self._building or time.monotonic() - self._failed_at < retry_after:
                 return self._model is not None
@@ -130,7 +146,7 @@ class Embedder:
         return self._model is not None
 
     def _build(self, env: Mapping[str, str]) -> None:
-        argv = [sys.executable, "-P", "-m", f"{__package__}._build"]
+        argv = [sys.executable, "-P", "-m", f"{__package__}.build"]
         argv += [self.name, self._revision, str(self._folder)]
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         try:

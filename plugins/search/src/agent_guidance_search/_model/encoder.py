@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
@@ -14,6 +15,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import; onnxruntime reports
 
 QUERY_TOKENS = 128
 PASSAGE_TOKENS = 160
+# The ways to make one vector of the tokens' vectors, by their names in sentence-transformers.
+POOLINGS: dict[str, Callable[[NDArray[np.float32]], NDArray[np.float32]]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "cls": lambda states: states[0].copy(),
+    "max": lambda states: states.max(axis=0),
+}
 
 
 @attrs.frozen(eq=False)
@@ -70,6 +77,7 @@ class Model:
             "words": (words["row"] * words["scale"])[None],
             "positions": np.arange(len(ids))[None].astype(np.int64),
         }
-        vector: NDArray[np.float32] = self._session.run(None, feed)[0][0].mean(axis=0)
+        states = self._session.run(None, feed)[0][0]
+        vector: NDArray[np.float32] = POOLINGS[self._about.get("pooling", "mean")](states)
         vector /= np.linalg.norm(vector)
         return vector

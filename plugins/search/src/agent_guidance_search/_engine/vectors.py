@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from ._embedder import Embedder
+    from .._model.embedder import Embedder
 
 Floats = NDArray[np.float32]
 _BLOCK_ROWS = 1024

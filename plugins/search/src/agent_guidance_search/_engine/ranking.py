@@ -9,16 +9,16 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ._corpus import Corpus
-from ._model import Meaning
-from ._relevance import relevance
-from ._segments import key
-from ._values import Hit, Query, Results
-from ._words import terms, tokens
+from .. import _bm25
+from .._bm25 import MAX_TERMS, saturated
+from .._model.encoder import Meaning
+from .._values import Hit, Query, Results
+from .._words import terms, tokens
+from .corpus import Corpus
+from .relevance import relevance
+from .segments import key
 
 Scores = NDArray[np.float64]
-MAX_TERMS = 256
-_K1, _B = 1.2, 0.75
 
 
 @attrs.frozen
@@ -87,13 +87,8 @@ def rank(
 
 
 def rarity_of(holders: NDArray[np.int64], count: int) -> Scores:
-    """Give BM25's inverse document frequency of terms that so many of `count` documents hold."""
-    return np.log1p((count - holders + 0.5) / (holders + 0.5))
-
-
-def saturated(repeats: Scores, length: NDArray[np.floating]) -> Scores:
-    """Give BM25's term frequency, where `length` is the document's as a share of the mean."""
-    return (_K1 + 1) * repeats / (repeats + _K1 * (1 - _B) + _K1 * _B * length)
+    """Give the inverse document frequency of each term, from how many documents hold it."""
+    return np.array([_bm25.rarity(each, count) for each in holders.tolist()], np.float64)
 
 
 def _match(corpus: Corpus, query: Query, visible: NDArray[np.bool_]) -> _Matches:

@@ -6,20 +6,25 @@ the float weights or the libraries that are needed only here.
 
 from __future__ import annotations
 
+import hashlib
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import filelock
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from ._graph import build_graph, word_table
-from ._model import Model
+from .encoder import POOLINGS, Model
+from .graph import build_graph, word_table
 
 _FILES = "config.json", "tokenizer.json", "model.safetensors"
+_E5_PREFIXES = {"query": "query: ", "passage": "passage: "}
+_DEFAULT_WEIGHTS = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1"  # SHA-256.
 # Queries with a good answer each, on unrelated subjects. They show what cosines mean for a model.
 _PROBES = {
     "undo my last commit": "Git reset moves the branch back and can keep changes staged.",
@@ -50,10 +55,10 @@ def build(name: str, revision: str, folder: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         try:
-            _convert(_fetch(name, revision, afresh=False), draft)
+            _convert(files := _fetch(name, revision, afresh=False), draft)
         except (SafetensorError, json.JSONDecodeError):
-            _convert(_fetch(name, revision, afresh=True), draft)
-        _calibrate(draft, prefixed="e5" in Path(name).name.lower())
+            _convert(files := _fetch(name, revision, afresh=True), draft)
+        _calibrate(draft, _usage(name, revision, files[2]))
         draft.rename(folder)
 
 
@@ -65,6 +70,53 @@ def _fetch(name: str, revision: str, *, afresh: bool) -> list[Path]:
     return [
         Path(hf_hub_download(name, f, revision=revision, force_download=afresh)) for f in _FILES
     ]
+
+
+def _optional(name: str, revision: str, file: str) -> str:
+    """Give the text of a file that not every model has; nothing if this one does not."""
+    if Path(name).is_absolute():
+        return Path(name, file).read_text("utf-8-sig") if Path(name, file).exists() else ""
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, file, revision=revision)).read_text("utf-8-sig")
+    except errors.EntryNotFoundError as error:
+        # A mirror refuses what it lacks. A broken connection must not pass for a missing file.
+        if isinstance(error.__cause__, errors.HfHubHTTPError | errors.OfflineModeIsEnabled | None):
+            return ""
+        raise
+
+
+def _usage(name: str, revision: str, weights: Path) -> dict[str, str]:
+    """Give the model's prefixes and pooling. The default's are known, wherever it was copied."""
+    with weights.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() == _DEFAULT_WEIGHTS:
+            return _E5_PREFIXES | {"pooling": "mean"}
+    return _prefixes(name, revision) | {"pooling": _pooling(name, revision)}
+
+
+def _pooling(name: str, revision: str) -> str:
+    """Read how the model was trained to pool its tokens, from sentence-transformers' settings."""
+    stated: dict[str, Any] = json.loads(_optional(name, revision, "1_Pooling/config.json") or "{}")
+    chosen = [key.split("_")[2] for key, on in stated.items() if on and "pooling_mode_" in key]
+    mode = str(stated.get("pooling_mode") or "+".join(chosen) or "mean")
+    if mode not in POOLINGS:
+        raise ValueError(f"it pools by {mode}, and only {', '.join(POOLINGS)} are run")
+    return mode
+
+
+def _prefixes(name: str, revision: str) -> dict[str, str]:
+    """Give what must stand before a query and before a passage."""
+    settings = json.loads(_optional(name, revision, "config_sentence_transformers.json") or "{}")
+    prompts = settings.get("prompts") or {}
+    if any(prompts.values()):
+        passage = prompts.get("document") or prompts.get("passage") or prompts.get("corpus")
+        return {"query": prompts.get("query") or "", "passage": passage or ""}
+    # The E5 models state theirs only in their model card, which a copy may lack.
+    named_e5 = "e5" in re.split(r"[-_. ]", Path(name).name.lower())
+    if named_e5 or '"query: " or "passage: "' in _optional(name, revision, "README.md"):
+        return _E5_PREFIXES
+    return {"query": "", "passage": ""}
 
 
 def _convert(files: list[Path], folder: Path) -> None:
@@ -80,15 +132,15 @@ def _convert(files: list[Path], folder: Path) -> None:
     (folder / "model.onnx").write_bytes(build_graph(config, weights))
 
 
-def _calibrate(folder: Path, *, prefixed: bool) -> None:
-    prefixes = {"query": "query: " * prefixed, "passage": "passage: " * prefixed}
-    (folder / "about.json").write_text(json.dumps(prefixes))
+def _calibrate(folder: Path, usage: dict[str, str]) -> None:
+    """Note how the model is used, and what cosines unrelated text and a good answer have."""
+    (folder / "about.json").write_text(json.dumps(usage))
     model = Model(folder)
     queries = np.array([model.query(text) for text in _PROBES])
     passages = np.array([model.passage(text) for text in _PROBES.values()])
     cosines = queries @ passages.T
     span = float(cosines.diagonal().mean() - cosines.mean())
-    about = {**prefixes, "background": passages.mean(axis=0).tolist(), "span": span}
+    about = {**usage, "background": passages.mean(axis=0).tolist(), "span": span}
     (folder / "about.json").write_text(json.dumps(about))
 
 

@@ -13,8 +13,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ._values import Document
-from ._words import analyse, tokens
+from .._values import Document
+from .._words import analyse, tokens
 
 Ints = NDArray[np.int64]
 MAX_DOCUMENTS = 1 << 24

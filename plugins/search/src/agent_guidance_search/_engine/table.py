@@ -11,9 +11,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ._corpus import Corpus
-from ._ranking import Scores, rarity_of, saturated
-from ._segments import Ints, key
+from .._bm25 import saturated
+from .corpus import Corpus
+from .ranking import Scores, rarity_of
+from .segments import Ints, key
 
 
 @attrs.frozen
