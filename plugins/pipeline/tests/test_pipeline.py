@@ -3,6 +3,7 @@ import types
 
 import attrs
 from agent_guidance import ClientEvent, Section, hookimpl
+from agent_guidance.testing import write_files
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -63,3 +64,18 @@ def test_a_session_starts_with_its_own_sections(make_app):
     app = make_app("pipeline", offering(Section("session", "Doing", lambda *_: "the login page")))
     assert app.emit(ClientEvent("session_start")).context.endswith("## Doing\nthe login page")
     assert not app.emit(ClientEvent("prompt")).context
+
+
+def test_stack_and_layout_shrink_after_a_session_s_first_briefing(make_app, project):
+    write_files(project, {"app/api/a.py": "", "app/db/b.py": "", "web/c.py": "", "README.md": ""})
+    app = make_app("pipeline", "stack")
+
+    def brief(caller=app.caller):
+        return app.call("task_pipeline", task="login", caller=caller).text
+
+    whole = brief()
+    assert "app/ (2): api/ db/" in whole and "README.md" in whole
+    assert brief() == "## Stack\npython\n\n## Layout\napp/ web/"
+    assert brief(attrs.evolve(app.caller, id="another")) == whole
+    app.emit(ClientEvent("session_start", source="compact"))
+    assert brief() == whole

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from typing import Annotated, Literal
 
 import attrs
@@ -22,6 +23,7 @@ from agent_guidance import (
 )
 
 from ._gather import gather
+from ._sessions import BriefedSessions
 
 MAX_TASK_CHARACTERS = 100_000
 _SESSION_BYTES, _SESSION_SECONDS = 2500, 1.0
@@ -45,28 +47,42 @@ class Settings:
     seconds: float = setting(1.7, "How long to wait for them, where a call names no `timeout`.")
 
 
-def task_pipeline(
-    task: str,
-    services: Services,
-    focus: Literal["general", "frontend", "backend"] = "general",
-    code_query: str | None = None,
-    include_tree: bool = True,
-    include_ui: bool = True,
-    limit: Annotated[int, Clamp(1, 100)] = 8,
-    timeout: float | None = None,
+def _briefing_tool(*, explain: bool) -> Callable[..., Reply]:
+    """Make the tool. `explain` is for people, so it is no argument that agents are offered."""
+
+    def task_pipeline(
+        task: str,
+        services: Services,
+        focus: Literal["general", "frontend", "backend"] = "general",
+        code_query: str | None = None,
+        include_tree: bool = True,
+        include_ui: bool = True,
+        limit: Annotated[int, Clamp(1, 100)] = 8,
+        timeout: float | None = None,
+    ) -> Reply:
+        """Call first for a task: gives its code, rules, skills, tasks, memories and fixes."""
+        options: dict[str, object] = {"focus": focus, "code_query": code_query, "limit": limit}
+        options |= {"include_tree": include_tree, "include_ui": include_ui, "explain": explain}
+        return _brief(task, options, timeout, services)
+
+    return task_pipeline
+
+
+def _brief(
+    task: str, options: Mapping[str, object], timeout: float | None, services: Services
 ) -> Reply:
-    """Call first for each task: gives its skills, code, open tasks, memories and known fixes."""
     if not task.strip() or len(task) > MAX_TASK_CHARACTERS:
         raise GuidanceError(
             "INVALID_ARGUMENT",
             f"'task' must say what to do, in 1 to {MAX_TASK_CHARACTERS:,} characters.",
         )
-    chosen = services.get(Settings)
-    options: dict[str, object] = {"focus": focus, "code_query": code_query, "limit": limit}
-    options |= {"include_tree": include_tree, "include_ui": include_ui}
+    chosen, briefed = services.get(Settings), services.keep(BriefedSessions, BriefedSessions)
     seconds = min(max(chosen.seconds if timeout is None else timeout, 0.05), 120)
     budget = min(max(chosen.budget, 1000), 7800)
+    options = {**options, "briefed": services in briefed}
     reply = gather("briefing", task.strip(), options, services, budget=budget, seconds=seconds)
+    if not reply.data["late"]:
+        briefed.add(services)
     text = reply.text or "No installed plugin has anything for this task."
     if services.project is None:
         text += "\n\nNo project: pass its absolute folder as project_path for the rest."
@@ -74,6 +90,8 @@ def task_pipeline(
 
 
 def _greet(event: ClientEvent, services: Services) -> Reaction | None:
+    if event.kind in ("session_start", "subagent_start"):
+        services.keep(BriefedSessions, BriefedSessions).forget(services)
     if event.kind != "session_start":
         return None
     reply = gather("session", "", {}, services, budget=_SESSION_BYTES, seconds=_SESSION_SECONDS)
@@ -83,7 +101,12 @@ def _greet(event: ClientEvent, services: Services) -> Reaction | None:
 @hookimpl
 def guidance_tools() -> list[Tool]:
     tags = "briefing", "lean"
-    return [Tool(task_pipeline, project_argument="project_path", tags=tags, read_only=True)]
+    brief, explain = _briefing_tool(explain=False), _briefing_tool(explain=True)
+    where = "project_path"
+    return [
+        Tool(brief, project_argument=where, tags=tags, read_only=True),
+        Tool(explain, "explain_briefing", project_argument=where, read_only=True, internal=True),
+    ]
 
 
 @hookimpl
@@ -103,6 +126,11 @@ def guidance_listeners() -> list[Listener]:
 def guidance_commands() -> list[Command]:
     return [
         Command(
-            "brief", f"{__package__}.command:main", "Print the briefing for a task.", light=True
+            "brief",
+            f"{__package__}.command:main",
+            "Print the briefing for a task.",
+            light=True,
+            group="Everyday work",
+            completion=f"{__package__}.command:complete",
         )
     ]

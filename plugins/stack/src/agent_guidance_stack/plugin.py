@@ -18,9 +18,11 @@ def _detect(services: Services) -> Stack:
     return services.keep((Survey, project.root), Survey, idle=3600).stack(project)
 
 
-def _summary(_: SectionRequest, services: Services) -> str | None:
+def _summary(request: SectionRequest, services: Services) -> str | None:
     stack = services.get(Stack)
     lines = [str(stack)]
+    if request.options.get("briefed"):
+        return lines[0] or None
     packages = [package for package in stack.packages if package.frameworks]
     if len({package.manifest.rpartition("/")[0] for package in packages}) > 1:
         for package in packages[:_PACKAGES_SHOWN]:
@@ -32,7 +34,14 @@ def _summary(_: SectionRequest, services: Services) -> str | None:
 
 
 def _layout(request: SectionRequest, services: Services) -> str | None:
-    return services.get(Stack).layout if request.options.get("include_tree", True) else None
+    if not request.options.get("include_tree", True):
+        return None
+    layout = services.get(Stack).layout
+    if request.options.get("briefed"):
+        return " ".join(
+            line.partition("/ (")[0] + "/" for line in layout.split("\n") if "/ (" in line
+        )
+    return layout
 
 
 @hookimpl
