@@ -16,6 +16,7 @@ from agent_guidance import (
     Project,
     Reaction,
     Reply,
+    Resource,
     Service,
     Services,
     Tool,
@@ -324,3 +325,10 @@ def test_the_lean_profile_follows_the_project(make_app, plugin, project):
     assert app.tools(client).keys() & set("abc") == {"a", "b"}
     assert app.call("b", text="x", caller=client).ok
     assert app.call("c", text="x").ok
+
+
+def test_a_resource_s_uri_is_matched_up_to_a_limit(make_app, plugin):
+    app = make_app(plugin(resources=[Resource("echo://{text}", echo)]))
+    assert app.read_resource("echo://a%20b")[0] == "a b"
+    with pytest.raises(GuidanceError, match="TOO_LARGE"):
+        app.read_resource("echo://" + "a" * 5000)

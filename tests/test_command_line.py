@@ -12,6 +12,7 @@ from agent_guidance.testing.processes import PROGRAM
 
 CHORES = """
 import pathlib, sys
+from typing import Literal
 
 import click
 
@@ -35,6 +36,13 @@ def pour(argv):
 
 def rooms(words):
     return ["--gently"] if words else ["hall", "kitchen"]
+
+def wash(what: Literal["cups", "plates"]) -> str:
+    return "Washed."
+
+@hookimpl
+def guidance_tools():
+    return [Tool(wash)]
 
 @hookimpl
 def guidance_commands():
@@ -91,6 +99,9 @@ def test_help_groups_the_commands(cli):
         ("serve --profile l", "lean"),
         ("call hea", "health_check"),
         ("call more h", "handle="),
+        ("call wash w", "what=cups what=plates"),
+        ("call wash what = p", "plates"),
+        ("call wash what =", "cups plates"),
         ("plugins disable ch", "chores"),
     ],
 )

@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 # Failures are named in replies. Their tracebacks go only where logging is set up, as in the daemon.
 logging.getLogger("agent_guidance").addHandler(logging.NullHandler())
 _CALLERS_REMEMBERED = 1024
+_LONGEST_URI = 4096
 
 
 class App:
@@ -248,6 +249,9 @@ class App:
 
     def read_resource(self, uri: str, caller: Caller | None = None) -> tuple[str, str]:
         """Give a resource's text and MIME type, or raise `GuidanceError`."""
+        # Matching a template with several parts takes more than linear time.
+        if len(uri) > _LONGEST_URI:
+            raise GuidanceError("TOO_LARGE", f"A URI may have {_LONGEST_URI:,} characters.")
         for resource in self.registry.all(Resource):
             pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(resource.uri))
             if found := re.fullmatch(pattern, uri):

@@ -50,9 +50,13 @@ def complete(words: list[str]) -> list[str]:
     name = next((word for word in words if word in tools), None)
     if name is None:
         return list(tools)
+    properties = tools[name].schema["properties"]
+    # bash splits `key=value` into three words.
+    if (last := words[-2] if words[-1] == "=" else words[-1]) in properties:
+        return list(map(str, properties[last].get("enum", ())))
     given = {word.partition("=")[0] for word in words}
     offered = ["--json"]
-    for key, about in tools[name].schema["properties"].items():
+    for key, about in properties.items():
         if key not in given:
             offered += [f"{key}={choice}" for choice in about.get("enum", [""])]
     return offered

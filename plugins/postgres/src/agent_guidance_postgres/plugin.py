@@ -43,4 +43,4 @@ def guidance_sections() -> list[Section]:
 @hookimpl
 def guidance_commands() -> list[Command]:
     target = f"{__package__}._command:postgres"
-    return [Command("postgres", target, "Let a clone use its team's records.")]
+    return [Command("postgres", target, "Let a clone use its team's records.", group="Set up")]
