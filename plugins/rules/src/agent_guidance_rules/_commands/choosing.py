@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -50,15 +49,18 @@ class Commands:
         for check in self._in_ci:
             if _is_called_for(check, paths, purposes) and not _repeats(check, chosen):
                 chosen.append(check)
-        # A repository with CI has said what it checks. Only its tests may have been missed.
-        open_purposes = {*purposes} - ({*EVERYDAY} - {"test"} if self._in_ci else set())
         packages = [self._of_package(folder) for folder in self._folders(paths)]
-        for tier in (self._in_docs, *itertools.chain(*packages)):
-            earlier = list(chosen)
+        # A repository with CI has said which tools it uses, so only its tests may be guessed.
+        guessable = {*purposes} - ({*EVERYDAY} - {"test"} if self._in_ci else set())
+        tiers = [(self._in_docs, {*purposes})]
+        for named, usual in packages:
+            tiers += [(named, {*purposes}), (usual, guessable)]
+        for tier, wanted in tiers:
+            earlier = [*self._in_ci, *chosen]
             for check in tier:
-                needed = attrs.evolve(check, purposes=check.purposes & open_purposes)
+                needed = attrs.evolve(check, purposes=check.purposes & wanted)
                 if (
-                    _is_called_for(needed, paths, open_purposes)
+                    _is_called_for(needed, paths, wanted)
                     and not _is_covered(needed, earlier)
                     and not _is_covered(needed, chosen, same_tool=True)
                 ):

@@ -14,7 +14,8 @@ from .recognising import Recogniser
 from .shell import HOUSEKEEPING, ShellCommand, join, split
 
 _ON_A_CHANGE = {"pull_request", "merge_group", "workflow_call"}
-_MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++)(?: \|\| '')? ?\}\}")
+_MOST_INCLUDED = 4
+_MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++)( \|\| '')? ?\}\}")
 _COMPARES_WITH_GIT = re.compile(
     r"git (?:diff (?:\S++ ){0,3}--(?:exit-code|quiet)|status (?:--porcelain|-s))"
 )
@@ -59,10 +60,11 @@ def _workflow(files: Files, recogniser: Recogniser, path: str) -> Iterator[Check
         if "environment" in job or _is_for_another_system(job):
             continue
         folder = _folder(job, _folder(workflow, "."))
-        for check in _job(files, recogniser, path, job, folder):
-            yield attrs.evolve(
-                check, filters=tuple(each.replace("**.", "**/*.") for each in filters)
-            )
+        for matrix in _combinations(job):
+            for check in _job(files, recogniser, path, job, folder, matrix):
+                yield attrs.evolve(
+                    check, filters=tuple(each.replace("**.", "**/*.") for each in filters)
+                )
 
 
 def _is_for_another_system(part: dict[str, Any]) -> bool:
@@ -77,9 +79,13 @@ def _folder(part: dict[str, Any], otherwise: str) -> str:
 
 
 def _job(
-    files: Files, recogniser: Recogniser, path: str, job: dict[str, Any], default_folder: str
+    files: Files,
+    recogniser: Recogniser,
+    path: str,
+    job: dict[str, Any],
+    default_folder: str,
+    matrix: dict[str, Any],
 ) -> Iterator[Check]:
-    matrix = mapping(mapping(job.get("strategy")).get("matrix"))
     earlier: list[ShellCommand] = []
     for step in map(mapping, items(job.get("steps"))):
         named = next(strings(step.get("working-directory")), default_folder)
@@ -121,13 +127,21 @@ def _action(uses: str, inputs: dict[str, Any]) -> str:
     return " ".join([command, *([*strings(inputs.get(option))] or default)])
 
 
-def _filled(text: str, matrix: dict[str, Any]) -> str:
-    """Put in the first value of each matrix variable."""
+def _combinations(job: dict[str, Any]) -> list[dict[str, Any]]:
+    """Give the matrix's first combination, and that with each of the first `include` entries."""
+    matrix = mapping(mapping(job.get("strategy")).get("matrix"))
+    first = {key: next(iter(items(values)), "") for key, values in matrix.items()}
+    included = [first | mapping(each) for each in items(matrix.get("include"))[:_MOST_INCLUDED]]
+    return [first, *included]
 
-    def first(found: re.Match[str]) -> str:
-        value: Any = {**mapping(next(iter(items(matrix.get("include"))), None)), **matrix}
+
+def _filled(text: str, values: dict[str, Any]) -> str:
+    """Put in a combination's values. A variable that it lacks stays, unless it has a default."""
+
+    def value_of(found: re.Match[str]) -> str:
+        value: Any = values
         for key in found[1].split("."):
-            value = next(iter(items(mapping(value).get(key))), "")
-        return value if isinstance(value, str) else found[0]
+            value = mapping(value).get(key)
+        return value if isinstance(value, str) else "" if found[2] else found[0]
 
-    return _MATRIX_VALUE.sub(first, text)
+    return _MATRIX_VALUE.sub(value_of, text)

@@ -127,7 +127,7 @@ class Recogniser:
             yield from self._called(words, wrapper, folder, depth)
 
     def _tool(self, words: Sequence[str], wrapper: Sequence[str], folder: str) -> ToolUse | None:
-        program = posixpath.basename(words[0]).partition("@")[0]
+        program = posixpath.basename(words[0]).partition("@")[0].removesuffix(".phar")
         if words[:2] == ["bun", "run"]:  # `bun run test` is a script, and `bun test` a tool.
             return None
         for tool in _tools().get(_ALIASES.get(program, program), ()):

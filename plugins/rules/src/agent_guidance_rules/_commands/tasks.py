@@ -55,6 +55,7 @@ def called_tasks(words: Sequence[str]) -> tuple[str, list[str]]:
     if {"-l", "--list"}.intersection(arguments):
         return "", []
     if program == "tox":
+        names = [name for name in names if name not in ("run", "r", "run-parallel", "p")]
         return program, [each for name in names for each in name.split(",")] or ["py"]
     if program in ("just", "make", "nox", "task", "rake", "poe"):
         return program, names or ["default"]

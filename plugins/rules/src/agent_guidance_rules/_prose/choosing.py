@@ -15,6 +15,7 @@ from .documents import RuleFile
 FIELDS = {"heading": 1.5, "description": 1.0, "text": 1.0}
 _PER_FILE = 2
 _CANDIDATES = 40
+_LEAST_COVERAGE = 1 / 3
 _PATH = re.compile(r"[\w./@-]++")
 
 
@@ -88,9 +89,7 @@ def _candidates(
     if task:
         # A whole issue shares some words with anything, so the title decides what fits.
         for hit in index.search(reading.title, _CANDIDATES, where=where).hits:
-            if hit.relevance >= Search.FITS and len(hit.matched) >= min(
-                2, len(reading.title.split()) // 2
-            ):
+            if hit.relevance >= Search.FITS and hit.coverage >= _LEAST_COVERAGE:
                 yield attrs.evolve(passages[hit.id], why=f"it matches {', '.join(hit.matched[:4])}")
 
 

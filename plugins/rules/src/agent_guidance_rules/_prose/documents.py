@@ -118,9 +118,10 @@ def _passages(path: str, tree: SyntaxTreeNode, lines: list[str], heading: str) -
         # "Run this:" and the code or list that follows it make sense only together.
         is_introduced = spans and spans[-1][2] == heading and _ends_in_colon(lines, *spans[-1][:2])
         is_code = block.type in ("fence", "code_block")
+        is_one_whole = is_introduced or block.type == "ordered_list"
         if is_introduced or (is_code and spans and spans[-1][2] == heading):
             start = spans.pop()[0]
-        if block.type.endswith("_list") and not (is_introduced and end - start <= 8):
+        if block.type.endswith("_list") and not (is_one_whole and end - start <= 8):
             spans += [(*item.map, heading) for item in block.children if item.map]
         else:
             spans.append((start, end, heading))
