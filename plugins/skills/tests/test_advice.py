@@ -115,3 +115,14 @@ def test_modes_are_prompts_and_name_only_tools_that_are_there(make_cli, skill, c
     for part in ("Subject: flaky tests", "go test", "- flaky ", "`guidance`", "next: review"):
         assert part in text
     assert "find_patterns" not in client.call("guidance", operation="workflow", identifier="debug")
+
+
+def test_precode_quotes_the_project_s_rules_before_any_advice(guidance, project):
+    rule = "---\ndescription: How to write an adapter\nglobs: adapters/**\n---\nTake a client.\n"
+    write_files(project, {".cursor/rules/a.mdc": rule, "AGENTS.md": "Keep the changelog short."})
+    assert guidance("precode", query="write an adapter").text.splitlines()[:4] == [
+        "This repository's rules:",
+        "- .cursor/rules/a.mdc:5 How to write an adapter",
+        "  > Take a client.",
+        "  Rules for all work here: AGENTS.md",
+    ]

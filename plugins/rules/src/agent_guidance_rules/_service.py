@@ -48,7 +48,8 @@ class Rules:
             rule_files = survey.rule_files
         if not rule_files:
             return []
-        paths = self._landing(task) if paths is None else paths
+        if paths is None:
+            paths = self._landing(task, {file.path for file in rule_files})
         project = self._services.get(Project)
         index = self._services.get(Search).index(
             "rules", FIELDS, partition=project.key + project.view
@@ -134,11 +135,12 @@ class Rules:
             self._surveyed = self._surveyed or surveyor.current(project)
             yield self._surveyed
 
-    def _landing(self, task: str) -> list[str]:
+    def _landing(self, task: str, passed_over: Collection[str]) -> list[str]:
         """Give the files where a task will likely land, if the `code` plugin can tell."""
         if not task or not self._services.app.registry.is_enabled("code"):
             return []
         from agent_guidance_code import Code
 
-        files = self._services.get(Code).landing(task).files[:_FILES_HEEDED]
+        landing = self._services.get(Code).landing(task)
+        files = [file for file in landing.files if file.path not in passed_over][:_FILES_HEEDED]
         return [file.path for file in files if file.chance >= files[0].chance / 3]

@@ -15,6 +15,7 @@ from .shell import holds
 def can_select(runner: ToolUse, test: str) -> bool:
     """Whether a runner serves a test file, and can be told to run just that."""
     is_its_own = PurePosixPath(test).suffix in runner.suffixes and holds(runner.folder, test)
+    is_its_own = is_its_own and test.endswith(known("endings").get(runner.name, ""))
     return is_its_own and runner.name in known("selecting")
 
 
