@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from agent_guidance import GuidanceError
 from agent_guidance.testing import commit, write_files
 
 FILES = {
@@ -82,3 +83,22 @@ def test_a_label_on_another_branch_leaves_this_one_alone(git, graph, app_folder)
     git(app_folder, "branch", "next")
     graph.configure({"open": source("public"), "next": source("secret", ref="next")}, ["app"])
     assert graph.sync()[0]["items"] == len(FILES)
+
+
+def test_labels_hold_with_no_sync_and_fail_closed_after_one(graph, app_folder):
+    def files(**fields):
+        return graph.app.services(graph.caller(cwd=app_folder, **fields)).project.files()
+
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    assert files() == ["pub/open.md", "pub/shop.py"]
+    assert len(files(interface="cli", terminal=True)) == len(FILES)
+    graph.configure({"open": source(None)}, ["app"])
+    assert len(files()) == len(FILES)
+    broken = {"knowledge.yaml": "sources: ["}
+    write_files(graph.root, broken)
+    assert len(files()) == len(FILES)
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    graph.sync()
+    write_files(graph.root, broken)
+    with pytest.raises(GuidanceError, match="harness validate"):
+        files()

@@ -41,14 +41,15 @@ def test_what_is_read(git, graph, change, tmp_path):
         "Makefile": "",
     }
     files |= {"big.txt": "x" * 600_000, "latin.txt": b"\xe9", "a.png": b"\0", "a b é.txt": "x"}
-    change(files | {".env": "A=1", "node_modules/x/i.js": "", "u.lock": "", "state/s.md": ""})
+    change(files | {".env": "A=1", "node_modules/x/i.js": "", "u.lock": "x", "state/s.md": ""})
     items = logged(graph)
     assert {path: item["kind"] for path, item in items.items()} == {
         "a.py": "code",
         "R.MD": "markdown",
         "Makefile": "config",
         "a b é.txt": "text",
-        **dict.fromkeys(["big.txt", "latin.txt", "a.png"], "asset"),
+        **dict.fromkeys(["big.txt", "latin.txt", "a.png", "u.lock"], "asset"),
+        "state/s.md": "markdown",
     }
     parts = [(each["anchor"], each["text"]) for each in items["a.py"]["fragments"]]
     assert parts == [("_module", "import os\n\n"), ("f", "@x\ndef f():\n    pass\n")]
@@ -57,13 +58,13 @@ def test_what_is_read(git, graph, change, tmp_path):
     source = {
         "connector": "git",
         "repo": "app",
-        "include": ["*.md"],
-        "allow": ["state/*"],
+        "include": ["*.md", "*.js"],
+        "allow": ["node_modules/*", ".env"],
         "assets": False,
     }
     graph.configure({"app": source}, ["app"])
     graph.sync()
-    assert set(logged(graph)) == {"state/s.md"}
+    assert set(logged(graph)) == {"state/s.md", "node_modules/x/i.js"}
 
 
 def test_the_latest_read_wins_and_commits_follow(git, graph, change, monkeypatch):
@@ -282,3 +283,47 @@ def test_headings_in_comments_and_mentions_in_fences_are_not_read(graph, change)
     assert [each["anchor"] for each in logged(graph)["a.md"]["fragments"]] == ["a"]
     mentions = {node for rel, node in graph.edges("app:file:b.py", "in") if rel == "mentions"}
     assert mentions == {"app:file:c.rst"}
+
+
+def test_callers_are_found_in_every_folder_of_the_projects_own(graph, change):
+    caller = "from lib import go\ndef use():\n    go()\n"
+    own = ["src/build/steps.py", "state/store.py"]
+    foreign = {"env/pyvenv.cfg": "", "env/lib/x.py": caller, "node_modules/y/y.py": caller}
+    change({"lib.py": "def go(): pass\n", **dict.fromkeys(own, caller), **foreign})
+    calls = {node for rel, node in graph.edges("lib.py::go", "in") if rel == "calls"}
+    assert calls == {f"symbol:app:{path}::use" for path in own}
+
+
+def test_the_harness_connector_keeps_to_the_same_rule(graph):
+    files = ["docs/build/a.md", "state/b.md", "env/pyvenv.cfg", "env/x/c.md", "node_modules/y/d.md"]
+    write_files(graph.root, dict.fromkeys([*files, "secrets.yaml"], ""))
+    graph.configure({"h": {"connector": "harness"}})
+    graph.sync()
+    assert set(logged(graph, "h")) == {*files[:2], "harness.yaml", "knowledge.yaml"}
+
+
+@pytest.mark.parametrize("with_harness", [False, True])
+def test_a_moved_project_keeps_its_graph_and_a_newcomer_gets_none(tmp_path, cli_in, with_harness):
+    old, new = tmp_path.resolve() / "shop", tmp_path.resolve() / "store"
+    commit(write_files(old, {"a.md": "# Quokka\n"}))
+    cli = cli_in(old)
+    if with_harness:
+        cli("harness", "init")
+    assert cli("kg", "sync", "--build").returncode == 0
+    old.rename(new)
+    commit(write_files(old, {"b.md": "# Wombat\n"}))
+    if with_harness:
+        cli("harness", "init")
+    refusal = cli("kg", "query", "search", "quokka", cwd=old)
+    assert ("PROJECT_TAKEN" if with_harness else "NO_GRAPH") in refusal.stdout + refusal.stderr
+    assert "shop:file:a.md#quokka" in cli("kg", "query", "search", "quokka", cwd=new).stdout
+    assert (cli("kg", "sync", "--build", cwd=old).returncode == 0) != with_harness
+    assert cli("kg", "sync", "--all", "--build", cwd=tmp_path).returncode == 0
+    assert "a.md#quokka" in cli("kg", "query", "search", "quokka", cwd=new).stdout
+    assert "No node" in cli("kg", "query", "search", "wombat", cwd=new).stdout
+
+
+def test_a_harness_in_no_repository_moves_with_those_inside_it(graph, change):
+    change({"a.md": "# Quokka\n"})
+    graph.root = graph.root.rename(graph.root.with_name("moved"))
+    assert graph.found("quokka") and graph.sync()[0]["status"] == "ok"

@@ -11,6 +11,7 @@ from agent_guidance import (
     ClientEvent,
     Command,
     Connector,
+    FileRule,
     Listener,
     Reaction,
     Section,
@@ -67,6 +68,11 @@ def guidance_connectors() -> list[Connector]:
 
 
 @hookimpl
+def guidance_file_rules() -> list[FileRule]:
+    return [FileRule("kg-labels", hide=_later("_query.hiding", "hidden_files"))]
+
+
+@hookimpl
 def guidance_commands() -> list[Command]:
     return [
         Command(
@@ -91,6 +97,7 @@ def guidance_sections() -> list[Section]:
     return [
         Section("briefing", "Graph", _later("_agent.sections", "briefing"), order=700),
         Section("diagnose", "Graph", _later("_agent.sections", "diagnosis"), order=700),
+        Section("doctor", "Graph", _later("_agent.sections", "hidden_sources"), order=700),
         Section("status", "Graph", _later("_agent.sections", "status_line"), order=700),
         Section(
             "check", "Requirements and contracts", _later("_agent.sections", "check"), order=700

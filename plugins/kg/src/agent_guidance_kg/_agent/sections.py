@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+import attrs
 from agent_guidance import GuidanceError, Reply, SectionRequest, Services
 from agent_guidance_search import read_task
 
@@ -13,6 +14,7 @@ from .._query.access import Access, was_synced
 from .._query.answer import as_text, node_line
 from .._query.changes import obligations
 from .._query.handles import guarded
+from .._query.hiding import harnesses_over, hidden_claims
 from .._query.status import Status, ago
 from .._query.task import touched
 
@@ -42,6 +44,25 @@ def diagnosis(_: SectionRequest, services: Services) -> Reply | None:
     """Give the graph's state in a line."""
     status = _status(services)
     return status.line() if status else None
+
+
+def hidden_sources(_: SectionRequest, services: Services) -> str | None:
+    """Tell a person at a terminal which files their agents cannot see, as no agent is told."""
+    project = services.project
+    if project is None or not services.caller.terminal:
+        return None
+    agent = services.app.services(attrs.evolve(services.caller, terminal=False))
+    sources = {
+        claim.source
+        for harness in harnesses_over(services, project)
+        for claim in hidden_claims(agent, harness, project)
+    }
+    if not sources:
+        return None
+    return (
+        "Agents with the default clearance see no file of these sources, in any tool: "
+        f"{', '.join(sorted(sources))}. The labels and sinks are in knowledge.yaml."
+    )
 
 
 def status_line(_: SectionRequest, services: Services) -> Reply | None:

@@ -58,10 +58,14 @@ class Harness:
         return _checked(root / MANIFEST, schemas.HARNESS)[0]
 
     @classmethod
-    def for_repository(cls, root: Path) -> Harness:
-        """Give the defaults: committed code and documents, at the level `internal`."""
-        name = slug(root.name)
-        project = f"{name}-{digest(os.fsencode(root).hex())[-8:]}"
+    def for_repository(cls, root: Path, project: str = "") -> Harness:
+        """Give the defaults: committed code and documents, at the level `internal`.
+
+        Args:
+            project: The name of its graph, such as `shop-1a2b3c4d`; by default made from the path.
+        """
+        project = project or f"{slug(root.name)}-{digest(os.fsencode(root).hex())[-8:]}"
+        name = project.rpartition("-")[0]
         source = {"id": name, "connector": "git", "repo": name, "refresh": "1h"}
         source_label = {"label": {"level": "internal", "integrity": "U"}}
         manifest = {"name": name, "workspace": ".", "repos": [{"name": name, "path": "."}]}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import json
 import os
 import re
@@ -9,9 +11,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 from agent_guidance import Folders, GuidanceError, Project, home_of, real_path, write_atomic
 
-from .harness import MANIFEST, Harness
+from .harness import MANIFEST, Harness, slug
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -72,26 +75,41 @@ class Home:
 
     def projects(self) -> list[str]:
         """Name the projects that have been synced."""
-        return sorted(file.parent.parent.name for file in self.path.glob(f"*/{_OURS}/{_RECORD}"))
+        try:
+            names = os.listdir(self.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return sorted(name for name in names if os.path.isfile(self._record_file(name)))
 
     def holders(self, folder: Path) -> dict[str, dict[str, Any]]:
         """Give the record of each synced project whose harness or repositories hold a folder."""
-        return {
-            name: record
-            for name in self.projects()
-            if self._reaches((record := self.record(name))["harness_root"])
-            and any(map(folder.is_relative_to, [record["harness_root"], *record["repos"]]))
-        }
+        found, here = {}, Project.at(folder)
+        for name in self.projects():
+            record = self.record(name)
+            places = [record["harness_root"], *record["repos"]]
+            if not record["plain"]:
+                places += [in_worktree(Path(each), here) for each in places]
+            if self._reaches(places[0]) and any(map(folder.is_relative_to, places)):
+                found[name] = record
+        return found
 
     def record(self, project: str) -> dict[str, Any]:
         """Give what is recorded of a project: its root, repositories and approvals."""
-        return read_json(self.folder(project) / _RECORD)
+        file = self._record_file(project)
+        try:
+            status = os.stat(file)
+        except FileNotFoundError:
+            return {}
+        return _remembered(file, status.st_ino, status.st_mtime_ns, status.st_size)
 
     def check_owner(self, harness: Harness) -> None:
         """Refuse a harness that bears the name of another's graph."""
-        owner = self.record(harness.project).get("harness_root")
-        if owner not in (None, str(harness.root)):
+        record = self.record(harness.project)
+        owner = record.get("harness_root")
+        if owner and (owner != str(harness.root) or not self._has_key(record, harness.root)):
             other = f"the harness at {owner}" if self._reaches(owner) else "another harness"
+            if owner == str(harness.root):
+                other = "another repository, which was in this folder before"
             raise GuidanceError(
                 "PROJECT_TAKEN",
                 f"The project name {harness.project!r} belongs to {other}. Rename this project; "
@@ -105,12 +123,14 @@ class Home:
         folder = self.folder(harness.project)
         with lock(folder / "locks/project"):
             old = self.record(harness.project)
-            if not moved or self._stands(Path(old.get("harness_root", harness.root)), harness):
+            if not moved or self._stands_elsewhere(old, harness):
                 self.check_owner(harness)
             repos = filter(None, map(harness.folder, harness.sources.values()))
             new = {
                 "v": 1,
                 "harness_root": str(harness.root),
+                "key": self._key(harness.root),
+                "repo_keys": self._repo_keys(harness),
                 "plain": harness.plain,
                 "repos": sorted(set(map(str, repos))),
                 "approved": {**old.get("approved", {}), **approvals},
@@ -132,9 +152,56 @@ class Home:
                 raise GuidanceError("NOT_FOUND", f"{folder} is not bound.")
             write_atomic(self.path / "bound.json", json.dumps(bound, indent=2), mode=0o600)
 
-    def _stands(self, root: Path, namesake: Harness) -> bool:
-        """Whether a root still holds a harness of this name."""
-        return os.path.isfile(root / MANIFEST) and self._load(root).project == namesake.project
+    def _record_file(self, project: str) -> str:
+        return os.path.join(self.path, project, _OURS, _RECORD)
+
+    def _stands_elsewhere(self, record: Mapping[str, Any], namesake: Harness) -> bool:
+        """Whether a record's root is another folder, which still holds a harness of this name."""
+        root = Path(record.get("harness_root", namesake.root))
+        if root == namesake.root or not os.path.isfile(root / MANIFEST):
+            return False
+        return self._has_key(record, root) and self._load(root).project == namesake.project
+
+    def _key(self, folder: Path) -> str:
+        """Give the value by which the core knows a folder of a repository, wherever it moves."""
+        return attrs.evolve(Project.at(folder), data=Folders.locate(self.env).data).key
+
+    def _has_key(self, record: Mapping[str, Any], root: Path) -> bool:
+        """Whether a record is this folder's. One with no key is known by its path alone."""
+        if "key" not in record:
+            return record.get("harness_root") == str(root)
+        return bool(record["key"] == self._key(root))
+
+    def _repo_keys(self, harness: Harness) -> list[str]:
+        """Give the keys of the repositories inside a harness, which move along with it."""
+        folders = {each for each in map(harness.folder, harness.sources.values()) if each}
+        inside = (each for each in folders if each.is_relative_to(harness.root))
+        return sorted(self._key(each) for each in inside if (each / ".git").exists())
+
+    def _plain(self, root: Path) -> Harness:
+        """Give a plain repository under the name that it has had, or else under a free one."""
+        default = Harness.for_repository(root)
+        record = self.record(default.project)
+        if record and self._has_key(record, root):
+            return default
+        key = self._key(root)
+        for name in self.projects():
+            if self.record(name)["plain"] and self.record(name).get("key") == key:
+                return Harness.for_repository(root, name)
+        return Harness.for_repository(root, f"{slug(root.name)}-{key[:8]}") if record else default
+
+    def _follow_move(self, harness: Harness) -> Harness:
+        """Bring a project's record up to date if its folder has moved, or it has no key yet."""
+        record = self.record(harness.project)
+        if not record or (record["harness_root"] == str(harness.root) and "key" in record):
+            return harness
+        if self._has_key(record, harness.root) or (
+            not set(record.get("repo_keys", ())).isdisjoint(self._repo_keys(harness))
+            and not self._stands_elsewhere(record, harness)
+        ):
+            with contextlib.suppress(OSError, GuidanceError):
+                self.register(harness, {}, moved=True)
+        return harness
 
     def _reaches(self, folder: str | Path) -> bool:
         return self._within is None or any(map(Path(folder).is_relative_to, self._within))
@@ -158,8 +225,8 @@ class Home:
         if not os.path.isfile(root / MANIFEST):
             if not os.path.exists(root / ".git"):
                 raise _no_project(f"{root} holds no {MANIFEST} and is no git repository.")
-            return Harness.for_repository(root)
-        harness = self._load(root)
+            return self._follow_move(self._plain(root))
+        harness = self._follow_move(self._load(root))
         owner = Path(self.record(harness.project).get("harness_root", root))
         if owner != root and self._reaches(owner) and _same_repository(owner, root):
             return self._load(owner)
@@ -189,6 +256,12 @@ def read_json(path: Path) -> dict[str, Any]:
     return data
 
 
+@functools.lru_cache(1000)
+def _remembered(file: str, *_stamp: int) -> dict[str, Any]:
+    """Read a record once for each version of its file, as every call looks at all of them."""
+    return read_json(Path(file))
+
+
 def in_worktree(folder: Path, project: Project) -> Path:
     """Give a folder's counterpart in a project's worktree, if both are in one repository."""
     theirs, ours = Project.at(folder).repository, project.repository
@@ -199,7 +272,10 @@ def in_worktree(folder: Path, project: Project) -> Path:
 
 def _same_repository(one: Path, other: Path) -> bool:
     """Whether two roots are the same folder in two worktrees."""
-    return Project.at(one).shared_key == Project.at(other).shared_key
+    a, b = Project.at(one), Project.at(other)
+    if not (a.repository and b.repository) or a.common_dir != b.common_dir:
+        return False
+    return a.root.relative_to(a.repository) == b.root.relative_to(b.repository)
 
 
 def _no_project(message: str) -> GuidanceError:

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from agent_guidance import is_secret_file, redact
+from agent_guidance import FileRule, Listing, is_secret_file, redact
 
 from .._config.claims import globs
-from .._config.harness import Source
-from ..protocol import PROTOCOL, Message, seal
+from ..protocol import PROTOCOL, Context, Message, seal
 from . import markdown
 
 MAX_FILE_BYTES = 512 << 10
 # Raise it whenever the same files would give other items.
-VERSION = "2"
-_SKIPPED = re.compile(
-    r"(?:^|/)(?:\.git|node_modules|vendor|dist|build|\.venv|__pycache__)/"
-    r"|^(?:venv|state|\.claude|\.agents|\.playwright-mcp)/"
-    r"|\.min\.(?:js|css)$|\.lock$|(?:^|/)(?:package-lock\.json|pnpm-lock\.yaml|go\.sum)$"
-)
+VERSION = "3"
+_GENERATED = (".min.js", ".min.css", ".lock", "/package-lock.json", "/pnpm-lock.yaml", "/go.sum")
 _UNNAMEABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _KIND_BY_SUFFIX = {
     suffix: kind
@@ -38,27 +33,36 @@ _FORMATS = {"markdown": "markdown", "yaml": "yaml", "code": "code"}
 
 
 class Choice:
-    """A source's `include`, `exclude`, `allow` and `assets`."""
+    """Which files a source takes: the project's own, as changed by the source's globs."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, context: Context) -> None:
+        source = context.source
         self.assets = source.get("assets") is not False
+        self.allows = bool(source.get("allow"))
         self._include = _globs(source["include"]) if source.get("include") else None
         self._exclude = _globs(source.get("exclude") or ())
         self._allow = _globs(source.get("allow") or ())
-        self._allows = bool(source.get("allow"))
+        rules = context.services.app.registry.all(FileRule) if context.services else ()
+        self._folders = [name for rule in rules for name in rule.folders]
 
-    def skips(self, path: str) -> bool:
-        """Whether a file gets no item at all."""
-        if _SKIPPED.search(path) and not self._allow.match(path):
-            return True
-        return bool(self._exclude.match(path) or _UNNAMEABLE.search(path) or is_secret_file(path))
+    def listing(self, paths: Iterable[str], read: Callable[[str], bytes | None]) -> Listing:
+        """Apply the core's rule, which leaves out dependencies, build output and secret files."""
+        return Listing.of(paths, read, self._folders)
 
-    def enters(self, folder: str) -> bool:
-        """Whether a walk need look into a folder."""
-        return self._allows or not _SKIPPED.search(f"{folder}/")
+    def taken(self, paths: Collection[str], read: Callable[[str], bytes | None]) -> list[str]:
+        """Give those of a folder's files that get an item."""
+        own = self.listing(paths, read).files
+        return [
+            path
+            for path in paths
+            if (path in own or (self._allow.match(path) and not is_secret_file(path)))
+            and not (self._exclude.match(path) or _UNNAMEABLE.search(path))
+        ]
 
     def reads(self, path: str, by_default: bool) -> bool:
-        """Whether a file's text is wanted."""
+        """Whether a file's text is wanted. That of lock files and minified files is not."""
+        if f"/{path}".endswith(_GENERATED) and not self._allow.match(path):
+            return False
         return bool(self._include.match(path)) if self._include else by_default
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -76,8 +77,9 @@ class _CommitItems:
     def __init__(self, context: Context, folder: Path, commit: str) -> None:
         self._context, self._folder, self._commit = context, folder, commit
         self._repo = context.source.get("repo") or folder.name
-        self._choice = file_items.Choice(context.source)
+        self._choice = file_items.Choice(context)
         self._commits = history.recent_commits(folder, commit, MAX_COMMITS)
+        self._taken: dict[str, str] = {}
         self.gaps: set[str] = set()
 
     def files(self) -> Iterator[Message | Unchanged]:
@@ -88,7 +90,7 @@ class _CommitItems:
             if known.get(scope + path) == blob:
                 count += 1
                 yield Unchanged(scope + path)
-            elif not self._choice.skips(path):
+            else:
                 read = self._choice.reads(path, file_items.kind_of(path) is not None)
                 if size is None and read:
                     self.gaps.add("files")
@@ -125,7 +127,7 @@ class _CommitItems:
             time, touched = commits[commit], changes.get(commit)
             if touched is None:
                 self.gaps.add("history")
-            paths = [path for path in touched or () if not self._choice.skips(path)]
+            paths = [path for path in touched or () if path in self._taken]
             props = {"repo": self._repo, "sha": commit, "paths": paths[:MAX_CHANGED_PATHS]}
             yield seal(
                 {
@@ -140,7 +142,7 @@ class _CommitItems:
         yield file_items.listing(scope, len(commits))
 
     def _tree(self) -> Iterator[tuple[str, str, int | None]]:
-        """Give each plain file's path, blob and size; no size if the clone lacks the blob."""
+        """Give each taken file's path and blob, and its size if the blob is new and is here."""
         files = {}
         for entry in os.fsdecode(git(self._folder, "ls-tree", "-rz", self._commit)).split("\0"):
             about, _, path = entry.partition("\t")
@@ -148,10 +150,17 @@ class _CommitItems:
                 files[path] = about.split()[2]
             elif about.startswith("160"):
                 self.gaps.add("submodules")
+
+        def read(path: str) -> bytes | None:
+            with contextlib.suppress(GuidanceError):
+                return next(history.blobs(self._folder, [files[path]])) if path in files else None
+            return None
+
+        self._taken = {path: files[path] for path in self._choice.taken(files, read)}
         known, scope = self._context.known, f"{self._context.source_id}:file:"
-        new = {blob for path, blob in files.items() if known.get(scope + path) != blob}
+        new = {blob for path, blob in self._taken.items() if known.get(scope + path) != blob}
         sizes = history.blob_sizes(self._folder, self._commit, new)
-        return ((path, blob, sizes.get(blob)) for path, blob in files.items())
+        return ((path, blob, sizes.get(blob)) for path, blob in self._taken.items())
 
     def _link(self) -> str:
         """Give the start of each file's address at the forge, without any user or password."""

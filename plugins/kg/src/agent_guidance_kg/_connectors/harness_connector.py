@@ -29,7 +29,7 @@ def run(context: Context) -> Iterator[Message | Unchanged]:
 
 def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield file_items.hello("harness")
-    root, choice = context.harness_root, file_items.Choice(context.source)
+    root, choice = context.harness_root, file_items.Choice(context)
     knowledge = yaml_file.read(knowledge_path(root, context.harness)).data or {}
     # A nested repository that has its own source also has its own label.
     others = {
@@ -72,26 +72,37 @@ def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield {"type": "closed", "status": "ok"}
 
 
-def _walk(root: Path, choice: file_items.Choice, others: set[Path]) -> Iterator[str]:
+def _walk(root: Path, choice: file_items.Choice, others: set[Path]) -> list[str]:
+    """Give the files on disk that get an item. Plans count even where git ignores them."""
+
     def fail(error: OSError) -> None:
         """A folder that cannot be listed must not pass for an empty one."""
         raise error
 
+    def read(path: str) -> bytes | None:
+        return _read(root / path, file_items.MAX_FILE_BYTES)[1] if path in found else None
+
+    found: dict[str, None] = {}
+    beside: dict[str, list[str]] = {}
     for folder, inner, names in os.walk(root, onerror=fail):
         base = "" if folder == str(root) else f"{Path(folder).relative_to(root).as_posix()}/"
+        files = (Path(folder, name) for name in sorted(names))
+        here = [base + file.name for file in files if file.is_file() and not file.is_symlink()]
+        found |= dict.fromkeys(here)
+        # A folder of dependencies is told by what it holds and lies beside, and is not entered.
+        probe = [*beside.pop(folder, ()), *here, f"{base}-"]
+        if base and not choice.allows and f"{base}-" not in choice.listing(probe, read).files:
+            inner.clear()
         inner[:] = sorted(
             name
             for name in inner
             if not name.startswith(".")
             and name != "proposals"
-            and choice.enters(base + name)
             and Path(folder, name) not in others
             and not is_link(Path(folder, name))
         )
-        for name in sorted(names):
-            file = Path(folder, name)
-            if not choice.skips(base + name) and file.is_file() and not file.is_symlink():
-                yield base + name
+        beside |= dict.fromkeys((os.path.join(folder, name) for name in inner), here)
+    return choice.taken(found, read)
 
 
 def _read(file: Path, most: int) -> tuple[str, bytes | None]:

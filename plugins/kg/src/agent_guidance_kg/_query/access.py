@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from agent_guidance import GuidanceError, Services, real_path
+from agent_guidance import GuidanceError, Services
 
-from .._config.harness import MANIFEST, Harness, knowledge_path
+from .._config.harness import Harness
 from .._config.home import Home
-from .._config.labels import CLI, DEFAULT, Sink
-from .._config.settings import Settings
+from .._config.labels import Sink
 from .._graph import tables
 from .._graph.text_index import catch_up
 from .._graph.view import View, groups_for
 from .answer import Answer, as_text
+from .caller import home_for, sink_for, start_folder
 from .freshness import IDLE_SECONDS, Freshness, withheld
 from .search import Finder
 from .session import Session
@@ -40,9 +40,9 @@ class Access:
     def of(cls, services: Services) -> Access:
         """Find the caller's project and sink."""
         caller = services.caller
-        home = _home(services)
+        home = home_for(services)
         try:
-            harness = home.find(_start(services))
+            harness = home.find(start_folder(services))
         except GuidanceError as error:
             if error.code != "INVALID_CONFIG" or caller.terminal:
                 raise
@@ -50,7 +50,7 @@ class Access:
             advice = "Run `agent-guidance harness validate`."
             raise GuidanceError(error.code, f"The harness has errors. {advice}") from error
         home.check_owner(harness)
-        return cls(services, home, harness, _sink(services, harness))
+        return cls(services, home, harness, sink_for(services, harness))
 
     @property
     def advice(self) -> str:
@@ -74,6 +74,9 @@ class Access:
     def view(self) -> Iterator[View]:
         """Open what the caller may see of the latest build, or raise `NO_GRAPH`."""
         if not (self.folder / tables.FILE).exists():
+            raise self._no_graph()
+        # A plain graph knows no labels, so it may hold files that another harness now hides.
+        if self.harness.plain and self.services.project and self.services.project.view:
             raise self._no_graph()
         graph = self.services.keep(
             (_Graph, self.folder), lambda: _Graph(self.folder), idle=IDLE_SECONDS
@@ -123,66 +126,7 @@ def has_graph(services: Services) -> bool:
 
 def was_synced(services: Services) -> bool:
     """Whether the caller is in a folder of a synced project, even one whose harness is faulty."""
-    return bool(_home(services).holders(_start(services)))
-
-
-def _home(services: Services) -> Home:
-    caller = services.caller
-    within = tuple(map(real_path, caller.roots)) if caller.confined else None
-    return Home(caller.env, services.keep(_Harnesses, _Harnesses).load, within)
-
-
-def _start(services: Services) -> Path:
-    """A harness may lie below the top of its repository, so the caller's folder comes first."""
-    caller, project = services.caller, services.project
-    told = caller.env.get("CLAUDE_PROJECT_DIR")
-    folder = real_path(Path(told) if told else caller.cwd)
-    if project is None:
-        return folder
-    chosen = caller.confined or caller.env.get("AGENT_PROJECT_ROOT") or caller.roots
-    here = real_path(caller.cwd).is_relative_to(project.root)
-    return folder if folder.is_relative_to(project.root) or (here and not chosen) else project.root
-
-
-def _sink(services: Services, harness: Harness) -> Sink:
-    caller, chosen, policy = services.caller, services.get(Settings), harness.policy
-    name = chosen.sink or chosen.sinks.get(caller.client)
-    if harness.plain:
-        return policy.top._replace(id=name or DEFAULT)
-    if name:
-        return policy.sink(name)
-    if caller.interface == "cli" and caller.terminal:
-        return policy.sink(CLI)
-    sink = policy.lowest_agent()
-    if sink.id == DEFAULT and all(harness.label(s, {}, sink) is None for s in harness.sources):
-        raise GuidanceError(
-            "UNKNOWN_SINK",
-            f"No source is labelled {policy.levels[sink.level]} or lower, and no sink is declared "
-            "for agents. The user can give the sources a label, or add a sink of the kind "
-            "agent-session to policy.sinks.",
-        )
-    return sink
-
-
-class _Harnesses:
-    """Parses a harness again only when its files' bytes change."""
-
-    def __init__(self) -> None:
-        self._loaded: dict[Path, tuple[list[bytes], Harness]] = {}
-
-    def load(self, root: Path) -> Harness:
-        known = self._loaded.get(root)
-        content = _content(known[1]) if known else []
-        if known and content and known[0] == content:
-            return known[1]
-        # The bytes are those from before the parse, so an edit during it is seen next time.
-        self._loaded[root] = content, (harness := Harness.load(root))
-        return harness
-
-
-def _content(harness: Harness) -> list[bytes]:
-    files = harness.root / MANIFEST, knowledge_path(harness.root, harness.manifest)
-    return [file.read_bytes() for file in files] if all(map(Path.is_file, files)) else []
+    return bool(home_for(services).holders(start_folder(services)))
 
 
 class _Graph:

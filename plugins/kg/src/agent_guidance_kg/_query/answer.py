@@ -134,7 +134,7 @@ def unread_code(answer: Answer) -> str:
     if not paths:
         return ""
     answer.labels.update(group.label for group in answer.view.groups.values())
-    causes = f"over {MAX_FILE_BYTES >> 10} KiB, not UTF-8, not downloaded or not included"
+    causes = f"over {MAX_FILE_BYTES >> 10} KiB, minified, not UTF-8, not downloaded or not included"
     return f"{counted(len(paths), 'unread code file')} ({causes}), such as {paths[0]}"
 
 
