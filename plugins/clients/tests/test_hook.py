@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 
@@ -12,7 +14,8 @@ from agent_guidance import ClientEvent, Listener, Reaction, hookimpl
 
 def echo(event, services):
     heard = {k: v for k, v in attrs.asdict(event).items() if v not in ("", None, [], (), "other")}
-    who = {"client": services.caller.client, "root": services.project.root.name}
+    who = {"client": services.caller.client, "session": services.caller.session}
+    who["root"] = services.project.root.name
     return Reaction(context=json.dumps(heard | who), output="short")
 
 @hookimpl
@@ -104,8 +107,16 @@ def test_each_format_becomes_the_same_events(echoing, project):
             "gemini",
             ["AfterTool", "run_shell_command", make],
             {"tool_response": gemini},
-            {"exit_code": 2},
+            failed,
         ),
+        (
+            "gemini",
+            ["AfterTool", "run_shell_command", make],
+            {"tool_response": {"llmContent": "Output: Exit Code: 1\nfine\nProcess Group PGID: 7"}},
+            {"exit_code": 0, "failed": False, "output": "Exit Code: 1\nfine"},
+        ),
+        ("codex", ["SubagentStart"], {"agent_id": "a"}, {"kind": "subagent_start", "agent": "a"}),
+        ("claude-code", ["Stop"], {}, {"kind": "stop"}),
         (
             "gemini",
             ["BeforeAgent"],
@@ -126,7 +137,7 @@ def test_each_format_becomes_the_same_events(echoing, project):
         ),
     ]:
         heard = context(hook(echoing, client, *call, **more))
-        assert heard == heard | expected | {"client": client, "root": project.name}
+        assert heard == heard | expected | {"client": client, "root": project.name, "session": "s"}
 
 
 def test_output_is_replaced_only_where_status_and_permissions_stay(echoing):
@@ -179,6 +190,122 @@ def test_other_clients_that_run_claude_codes_hooks(echoing):
     assert not hook(echoing, "claude-code", "PreToolUse", "read_file", {"filePath": "a"})
     heard = context(hook(echoing, "claude-code", "PreToolUse", "create_file", {"filePath": "a"}))
     assert (heard["client"], heard["tool"]) == ("vscode", "edit")
+
+
+def test_vs_codes_session_start_is_its_own(echoing):
+    heard = context(hook(echoing, "claude-code", "SessionStart", timestamp="now", source="new"))
+    assert (heard["client"], heard["source"]) == ("vscode", "startup")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "words"),
+    [
+        ("<ide_opened_file>The user opened a.py</ide_opened_file>\ngo ahead", "go ahead"),
+        ("<ide_selection>x</ide_selection> yes </ide_selection>\nno", "no"),
+        ("# Context from my IDE setup:\n\n## Open tabs:\n\n## My request for Codex:\nok\n", "ok"),
+        ("<task-notification>\n<result>yes</result>\n</task-notification>", None),
+        ("<hook_context>\nRun the tests\n</hook_context>", None),
+    ],
+)
+def test_a_prompt_is_the_persons_own_words(echoing, prompt, words):
+    answer = hook(echoing, "claude-code", "UserPromptSubmit", prompt=prompt)
+    assert (context(answer)["prompt"] if answer else None) == words
+
+
+def test_codexs_exit_status_is_read_from_its_transcript(echoing, tmp_path):
+    items = [{"type": "CommandExecution", "id": id, "exit_code": n} for n, id in enumerate("abc")]
+    lines = [json.dumps({"payload": {"item": item}}, separators=(",", ":")) for item in items]
+    (file := tmp_path / "rollout.jsonl").write_text("\n".join(lines) + "\n")
+    for id, code in [("a", 0), ("b", 1), ("unknown", None)]:
+        more = {"tool_response": "out", "tool_use_id": id, "transcript_path": str(file)}
+        heard = context(hook(echoing, "codex", "PostToolUse", "Bash", {}, **more))
+        assert heard.get("exit_code") == code
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "field", "again"),
+    [
+        ("codex", "Stop", "reason", "stop_hook_active"),
+        ("gemini", "AfterAgent", "reason", "stop_hook_active"),
+        ("cursor", "stop", "followup_message", "loop_count"),
+    ],
+)
+def test_context_at_stop_makes_the_agent_go_on_once(echoing, client, event, field, again):
+    assert '"kind": "stop"' in hook(echoing, client, event)[field]
+    assert not hook(echoing, client, event, **{again: 1})
+
+
+def test_a_subagent_starts_with_the_gate_open(make_cli):
+    cli = make_cli("clients", "gate", "pipeline", "workflow")
+    server = cli.mcp("--client-name", "codex")
+    assert server.call("workflow_gate", action="status").startswith("PRIORITY_REQUIRED")
+    hook(cli, "codex", "SubagentStart", agent_id="a")
+    assert "No workflow" in server.call("workflow_gate", action="status")
+
+
+def test_claude_code_takes_our_tools_and_its_approval_into_a_worktree(enforced, project):
+    commit(project)
+    worktree = project / ".claude/worktrees/w"
+    subprocess.run(["git", "worktree", "add", "-q", worktree], cwd=project, check=True)
+    commit(write_files(project / "vendored", {"x": ""}))
+    enforced.env["CLAUDE_PROJECT_DIR"] = str(project)
+
+    def redirected(cwd, **given):
+        tool = "mcp__agent-guidance__project_context"
+        answer = hook(enforced, "claude-code", "PreToolUse", tool, given, cwd=str(cwd))
+        return answer.get("hookSpecificOutput", {}).get("updatedInput")
+
+    assert redirected(worktree, query="a") == {"query": "a", "project_path": str(worktree)}
+    assert not redirected(worktree, project_path=str(project))
+    assert not redirected(project)
+    assert not redirected(project / "vendored")
+
+    assert stage(enforced, "Plan")
+    hook(enforced, "claude-code", "UserPromptSubmit", prompt="go ahead", cwd=str(worktree))
+    assert stage(enforced, "Build")
+    assert not denial(enforced, "claude-code", "a.py", cwd=str(worktree))
+    enforced.env["CLAUDE_PROJECT_DIR"] = str(worktree)
+    assert denial(enforced, "claude-code", "a.py", cwd=str(worktree))
+
+
+def test_enforcement_and_saved_sessions_follow_a_moved_repository(enforced, project, tmp_path):
+    enforced("call", "session_continuity", "operation=save", "task=Keep me")
+    moved = project.rename(tmp_path / "moved")
+    commit(write_files(project, {"new.py": ""}))
+    for folder, ours in (project, False), (moved, True):
+        assert bool(denial(enforced, "codex", "a.py", cwd=str(folder))) == ours
+        loaded = enforced("call", "session_continuity", "operation=load", cwd=folder)
+        assert ("Keep me" in loaded.stdout) == ours
+
+
+def test_enforcement_leaves_the_users_own_tasks_in_the_briefing(make_cli):
+    scope = {"AGENT_GUIDANCE_TRACKER_SCOPE": "user"}
+    cli = make_cli("clients", "workflow", "pipeline", "tracker", "files", "search", env=scope)
+    made = cli("call", "create_tasks", 'tasks=[{"name": "Port the parser"}]')
+    assert made.returncode == 0, made.stderr
+    assert cli("setup", "--enforce", "--clients", "codex").returncode == 0
+    assert "Port the parser" in json.dumps(hook(cli, "codex", "SessionStart"))
+
+
+def test_a_hook_does_not_wait_for_the_daemon_to_start(echoing):
+    del echoing.env["AGENT_GUIDANCE_HOOK_SECONDS"]
+    assert not hook(echoing, "codex", "UserPromptSubmit", prompt="hi")
+    echoing.env["AGENT_GUIDANCE_HOOK_SECONDS"] = "30"
+    assert hook(echoing, "codex", "UserPromptSubmit", prompt="hi")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGSTOP")
+def test_a_hung_daemon_is_passed_over_but_for_enforcement(enforced, tmp_path):
+    assert denial(enforced, "codex", "a.py")
+    daemon = enforced.daemon_pid()
+    enforced.env["AGENT_GUIDANCE_HOOK_SECONDS"] = "0.1"
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        assert not hook(enforced, "codex", "SessionStart")
+        assert not denial(enforced, "codex", tmp_path / "a.py")
+        assert "set_stage Plan" in denial(enforced, "codex", "a.py")
+    finally:
+        os.kill(daemon, signal.SIGCONT)
 
 
 def test_bad_input_never_blocks(make_cli):
@@ -244,6 +371,6 @@ def test_enforcement_holds_when_the_clients_environment_moves_our_data(
 
 
 def test_the_hook_imports_nothing_heavy():
-    code = "import sys, agent_guidance_clients._hook; print(*sys.modules)"
+    code = "import sys, agent_guidance_clients._hooks.command; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"attrs", "click", "pluggy", "tomlkit", "agent_guidance._app"} & set(loaded)

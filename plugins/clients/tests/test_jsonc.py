@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from agent_guidance_clients import _jsonc
+from agent_guidance_clients._setup import jsonc
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,19 +22,19 @@ def test_put_then_remove_restores_the_text(document, value, indent, comments):
     text = json.dumps(document, indent=indent)
     if comments:
         text = text.replace("\n", ' // it\'s "kept", {\n')
-    added = _jsonc.put(text, ["servers", "ours", 0], value)
-    assert _jsonc.loads(added) == document | {"servers": {"ours": [value]}}
+    added = jsonc.put(text, ["servers", "ours", 0], value)
+    assert jsonc.loads(added) == document | {"servers": {"ours": [value]}}
     if not comments:
         json.loads(added)
-    assert _jsonc.put(added, ["servers", "ours", 0], value) == added
-    assert _jsonc.remove(added, ["servers", "ours", 0]) == text
+    assert jsonc.put(added, ["servers", "ours", 0], value) == added
+    assert jsonc.remove(added, ["servers", "ours", 0]) == text
 
 
 @quick
 @given(OBJECTS, INDENTS, st.data())
 def test_removing_any_key_leaves_strict_json_and_the_comments(document, indent, data):
     key = data.draw(st.sampled_from(sorted(document)))
-    text = _jsonc.remove(f"/* head */{json.dumps(document, indent=indent)}", [key])
+    text = jsonc.remove(f"/* head */{json.dumps(document, indent=indent)}", [key])
     rest = {name: value for name, value in document.items() if name != key}
     assert json.loads(text.removeprefix("/* head */")) == rest
 
@@ -49,6 +49,6 @@ def test_removing_any_key_leaves_strict_json_and_the_comments(document, indent, 
     ],
 )
 def test_files_as_people_write_them(text):
-    added = _jsonc.put(text, ["servers", "ours"], {"args": ["x"]})
-    assert _jsonc.loads(added)["servers"]["ours"] == {"args": ["x"]}
-    assert _jsonc.remove(added, ["servers", "ours"]) == text
+    added = jsonc.put(text, ["servers", "ours"], {"args": ["x"]})
+    assert jsonc.loads(added)["servers"]["ours"] == {"args": ["x"]}
+    assert jsonc.remove(added, ["servers", "ours"]) == text

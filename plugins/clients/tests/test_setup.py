@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 import sysconfig
 import tomllib
@@ -6,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from agent_guidance.testing import write_files
-from agent_guidance_clients import _jsonc
-from agent_guidance_clients._program import hook_command, is_our_hook
-from agent_guidance_clients._table import CLIENTS, Machine
+from agent_guidance.testing.processes import PROGRAM
+from agent_guidance_clients import Machine
+from agent_guidance_clients._known import CLIENTS
+from agent_guidance_clients._setup import jsonc
+from agent_guidance_clients._setup.program import hook_handler, is_our_hook
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="the sample homes are laid out as on Linux"
@@ -68,7 +71,7 @@ def test_twelve_clients_are_found_set_up_once_and_restored_byte_for_byte(cli, ho
     (home / ".claude.json").chmod(0o600)
     before = snapshot(home)
     diff = ok(cli("setup", "--dry-run"))
-    assert '+    "agent-guidance": {' in diff
+    assert '"agent-guidance": {' in diff
     assert "hunter2" not in diff
     assert snapshot(home) == before
 
@@ -78,7 +81,7 @@ def test_twelve_clients_are_found_set_up_once_and_restored_byte_for_byte(cli, ho
     after = snapshot(home)
     for name in [*CONFIGS, ".continue/mcpServers/agent-guidance.json"]:
         text = after[name][0].decode("utf-8-sig")
-        config = tomllib.loads(text) if name.endswith(".toml") else _jsonc.loads(text)
+        config = tomllib.loads(text) if name.endswith(".toml") else jsonc.loads(text)
         (key,) = config.keys() & {"mcpServers", "mcp_servers", "mcp", "servers"}
         assert "'serve', '--client-name'" in str(config[key]["agent-guidance"])
     assert all(after[name][1] == mode for name, (_, mode) in before.items())
@@ -177,7 +180,7 @@ def test_a_moved_installation_is_noticed_and_repaired_keeping_the_users_addition
     ok(cli("setup"))
     ok(cli("doctor"))
     now = json.loads((home / ".claude.json").read_text())["mcpServers"]["agent-guidance"]
-    assert (now["args"][-1], now["env"]) == ("--no-optimize", {"A": "1"})
+    assert (now["args"][1], now["env"]) == ("--no-optimize", {"A": "1"})
     ok(cli("uninstall"))
     left = json.loads((home / ".claude/settings.json").read_text())
     assert left == {"hooks": {"SessionStart": [{"hooks": THEIR_HOOK["hooks"]}]}}
@@ -232,10 +235,8 @@ def test_uninstall_ends_enforcement_and_keeps_data(cli):
 
 
 def test_print_and_bad_names_write_nothing(cli, home):
-    assert (
-        json.loads(ok(cli("setup", "--print")))["mcpServers"]["agent-guidance"]["args"][-1]
-        == "serve"
-    )
+    entry = json.loads(ok(cli("setup", "--print")))["mcpServers"]["agent-guidance"]
+    assert entry["args"][-3:] == ["serve", "--profile", "lean"]
     assert cli("setup").stderr.startswith("NO_CLIENT")
     assert "No client is called 'emacs'" in cli("setup", "--clients", "codex,emacs").stderr
     assert not snapshot(home)
@@ -243,42 +244,141 @@ def test_print_and_bad_names_write_nothing(cli, home):
 
 def test_folders_follow_the_platform_and_overrides(tmp_path):
     env = {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path), "CLAUDE_CONFIG_DIR": "/c"}
-    assert (
-        Machine(env, "darwin").path("{desktop}") == tmp_path / "Library/Application Support/Claude"
-    )
-    assert Machine(env).path(CLIENTS[0].user.config[0]) == Path("/c/.claude.json")
-    (packaged := tmp_path / "AppData/Local/Packages/Claude_x/LocalCache/Roaming").mkdir(
-        parents=True
-    )
-    assert Machine(env, "win32").path("{desktop}") == packaged / "Claude"
+    mac = Machine(env, CLIENTS, "darwin")
+    assert mac.path("{desktop}") == tmp_path / "Library/Application Support/Claude"
+    assert mac.path("{devin}") == tmp_path / ".config/devin"
+    assert mac.path(CLIENTS[0].user.config[0]) == Path("/c/.claude.json")
+    packaged = tmp_path / "AppData/Local/Packages/Claude_x/LocalCache/Roaming"
+    packaged.mkdir(parents=True)
+    windows = Machine(env, CLIENTS, "win32")
+    assert windows.path("{desktop}") == packaged / "Claude"
+    assert windows.path("{devin}") == tmp_path / "AppData/Roaming/devin"
+
+
+def test_clines_rules_go_to_the_systems_documents_folder(cli, home):
+    write_files(home, {".config/user-dirs.dirs": 'XDG_DOCUMENTS_DIR="$HOME/Dokumente"\n'})
+    ok(cli("setup", "--clients", "cline"))
+    assert (home / "Dokumente/Cline/Rules/agent-guidance.md").exists()
 
 
 @pytest.mark.parametrize(
-    ("program", "client", "platform", "start"),
+    ("program", "name", "platform", "command"),
     [
-        ("/a $b/agent-guidance", "codex", "linux", "'/a $b/agent-guidance' hook"),
+        ("/a $b/agent-guidance", "codex", "linux", "'/a $b/agent-guidance' hook --client codex ||"),
         (r"C:\u\agent-guidance.exe", "codex", "win32", "C:/u/agent-guidance.exe hook"),
         (r"C:\a b\agent-guidance.EXE", "gemini", "win32", "& 'C:/a b/agent-guidance.EXE' hook"),
+        (r"C:\a b\agent-guidance.exe", "claude-code", "win32", "C:/a b/agent-guidance.exe"),
     ],
 )
-def test_hook_commands_are_quoted_and_known_again(program, client, platform, start):
-    command = hook_command([program, "hook", "--client", client], client, platform)
-    assert command.startswith(start)
-    assert is_our_hook({"command": command})
+def test_hook_commands_are_quoted_and_known_again(program, name, platform, command):
+    client = next(client for client in CLIENTS if client.name == name)
+    words = [program, "hook", "--client", name]
+    handler = hook_handler(words, client, shared=False, platform=platform)
+    assert handler["command"].startswith(command)
+    assert handler.get("args") == (words[1:] if name == "claude-code" else None)
+    assert is_our_hook(handler)
 
 
-def test_the_claude_code_plugin_matches_what_setup_writes(make_cli, project):
+def test_a_committed_hook_succeeds_for_a_teammate_who_lacks_the_program(make_cli, project):
     cli = make_cli("clients", env={"PATH": sysconfig.get_path("scripts")})
     ok(cli("setup", "--project", "--clients", "claude-code"))
-    plugin = REPOSITORY / "claude_plugin"
-    assert (plugin / "hooks/hooks.json").read_text() == (
-        project / ".claude/settings.json"
-    ).read_text()
-    shipped, written = (json.loads((it / ".mcp.json").read_text()) for it in (plugin, project))
-    assert shipped["mcpServers"]["ag"] == written["mcpServers"]["agent-guidance"]
-    skill = "skills/agent-guidance/SKILL.md"
-    lines = (project / ".claude" / skill).read_text().splitlines()
-    assert (plugin / skill).read_text().splitlines() == [x for x in lines if "Written by" not in x]
+    settings = json.loads((project / ".claude/settings.json").read_text())
+    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    assert "||" not in command  # Windows PowerShell cannot parse it.
+    done = subprocess.run(
+        command, shell=True, env={"PATH": "/none"}, capture_output=True, check=False
+    )
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_the_claude_code_plugin_matches_what_setup_writes(guidance_env):
+    check = [sys.executable, REPOSITORY / "tools/claude_plugin.py", "--check"]
+    ok(subprocess.run(check, env=guidance_env, capture_output=True, text=True, check=False))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_dry_run_shows_nothing_of_the_users_own(cli, home, indent):
+    servers = {"db": {"command": "db-mcp", "args": ["--login", "shop", "hunter2"]}}
+    theirs = {"mcpServers": servers, "pin": "hunter3", "hooks": {}, "last": "hunter4"}
+    files = {
+        ".gemini/settings.json": json.dumps(theirs, indent=indent),
+        ".codex/config.toml": 'mcp_servers = {db = {command = "db", args = ["hunter5"]}}\n',
+        ".codex/AGENTS.md": "The door code is hunter6",
+    }
+    write_files(home, files)
+    added = ok(cli("setup", "--dry-run"))
+    ok(cli("setup"))
+    config = home / ".gemini/settings.json"
+    config.write_text(config.read_text().replace('"CONTEXT7_API_KEY"', '"A": "hunter7", "B"'))
+    for shown in (added, ok(cli("uninstall", "--dry-run"))):
+        assert "hunter" not in shown
+        assert "hook --client gemini" in shown
+
+
+def test_uninstall_finishes_though_nobody_reads_its_output(cli, home):
+    ok(cli("setup", "--clients", "all"))
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [*PROGRAM, "uninstall"], env=cli.env, cwd=cli.cwd, stdout=pipe, stderr=subprocess.STDOUT
+    ) as process:
+        process.stdout.close()
+    assert not snapshot(home)
+
+
+def test_rules_go_only_to_the_file_that_the_others_import(cli, project):
+    write_files(project, {"CLAUDE.md": "# Ours\n"})
+    ok(cli("setup", "--project", "--clients", "claude"))
+    with (project / "CLAUDE.md").open("a") as file:
+        file.write("@AGENTS.md\n")
+    write_files(project, {"AGENTS.md": "# All\n", "GEMINI.md": "See @./AGENTS.md.\n"})
+    ok(cli("setup", "--project", "--clients", "claude,codex,gemini"))
+    holding = [path.name for path in project.glob("*.md") if "guidance:start" in path.read_text()]
+    assert holding == ["AGENTS.md"]
+    ok(cli("uninstall", "--project"))
+    assert (project / "AGENTS.md").read_text() == "# All\n"
+
+
+def test_gemini_finds_our_skill_once(cli, home):
+    earlier = "<!-- Written by `agent-guidance setup` -->"
+    write_files(home, {".gemini/skills/agent-guidance/SKILL.md": earlier})
+    ok(cli("setup", "--clients", "gemini,codex,opencode"))
+    skills = [name for name in snapshot(home) if name.endswith("SKILL.md")]
+    assert skills == [".agents/skills/agent-guidance/SKILL.md"]
+
+
+def test_profiles_and_entries_of_an_earlier_setup(cli, home):
+    old = {"command": "agent-guidance", "args": ["serve"], "alwaysLoad": True}
+    codex = '[mcp_servers.agent-guidance]\ncommand = "agent-guidance"\nenv_vars = ["MINE"]\n'
+    claude = json.dumps({"mcpServers": {"agent-guidance": old}})
+    write_files(home, {".claude.json": claude, ".codex/config.toml": codex})
+
+    def after(*flags):
+        ok(cli("setup", *flags))
+        entry = json.loads((home / ".claude.json").read_text())["mcpServers"]["agent-guidance"]
+        rules = (home / ".claude/CLAUDE.md").read_text()
+        return " ".join(entry["args"]), "alwaysLoad" in entry, "workflow_gate" in rules
+
+    assert after() == ("serve --profile lean", False, False)
+    assert after("--profile", "full") == after() == ("serve --profile full", True, True)
+    servers = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]
+    assert {"MINE", "https_proxy", "HF_TOKEN"} <= set(servers["agent-guidance"]["env_vars"])
+
+
+def test_status_says_in_one_line_whether_clients_are_in_order(cli, home, make_app):
+    def line():
+        app = make_app("clients", env={"PATH": cli.env["PATH"]})
+        (section,) = app.sections("status")
+        return section.function(None, app.services())
+
+    ok(cli("setup", "--clients", "codex,gemini"))
+    (home / ".cursor").mkdir()
+    hooks = json.loads((home / ".codex/hooks.json").read_text())
+    del hooks["hooks"]["Stop"]
+    (home / ".codex/hooks.json").write_text(json.dumps(hooks))
+    assert line() == (
+        "Set up: Gemini CLI. To repair: Codex (see `agent-guidance doctor`). "
+        "Not set up: Cursor (run `agent-guidance setup`)."
+    )
 
 
 def test_what_codex_adds_after_setup_survives_uninstall(cli, home):

@@ -19,11 +19,13 @@ def answer() -> str:
 class Neighbours:
     @hookimpl
     def guidance_tools(self):
+        tags = {"precode": "precode", "read": "source", "diff": "changes"}
         offered = {"guidance": "search precode", "project_context": "tree read diff"}
         return [
             Tool(answer, "task_pipeline", tags=["briefing"]),
+            Tool(answer, "check_changes", tags=["gated", "any-stage"]),
             *(
-                Tool(answer, name, operation=operation, tags=["gated"])
+                Tool(answer, name, operation=operation, tags=["gated", tags.get(operation, "")])
                 for name, operations in offered.items()
                 for operation in operations.split()
             ),
@@ -104,6 +106,7 @@ def test_what_each_stage_allows(app, project, steps, refused, edits):
     walk(app, steps)
     assert blocked(app) == refused
     assert app.call("session_continuity", operation="load").ok
+    assert app.call("check_changes").ok
     assert app.call("require_edit_approval").ok == edits
     resource, _ = app.read_resource("agent-guidance-mcp://system/edit-allowed")
     assert json.loads(resource)["allowed"] == edits
@@ -184,7 +187,7 @@ def test_enforced_edits_need_the_persons_approval(enforced, project, tmp_path):
     walk(enforced, "Plan yes")
     enforced.call("session_continuity", operation="save", task="run", metadata={"approved": True})
     assert move(enforced, "Build").error == "PLAN_NOT_APPROVED"
-    assert not say(enforced, "Yes, but not step 2")
+    assert 'a plain "go ahead" approves' in say(enforced, "Yes, but not step 2")
     assert "set_stage Build" in say(enforced, "Yes, go ahead")
     assert edit(enforced, file)
     walk(enforced, "Build")
@@ -304,3 +307,86 @@ def test_the_briefing_names_the_stage_and_the_saved_task(make_app):
     assert "The stage is Plan" in briefing
     assert "(session_continuity load): Add a rate limit" in briefing
     assert status(app)["current_stage"] == "Plan"
+
+
+def session(app, operation, task="", **more):
+    return app.call("session_continuity", operation=operation, task=task, **more)
+
+
+def test_each_task_is_kept_and_the_newest_is_loaded(app):
+    for task in ("Port the parser", "Fix the login", "port the  parser", "Fix the logo"):
+        assert session(app, "save", task).ok
+    loaded = session(app, "load")
+    assert loaded.data["task"] == "Fix the logo"
+    assert loaded.data["other_tasks"] == ["port the  parser", "Fix the login"]
+    assert "- Fix the login" in loaded.text
+    assert session(app, "load", "LOGIN").data["task"] == "Fix the login"
+    assert session(app, "clear", "Fix").error == "AMBIGUOUS"
+    assert session(app, "clear", "Deploy").error == "NOT_FOUND"
+    assert session(app, "clear").data["other_tasks"] == ["port the  parser", "Fix the login"]
+    assert session(app, "clear", "parser").data["other_tasks"] == ["Fix the login"]
+
+
+def test_a_session_stored_alone_is_kept_beside_later_ones(app):
+    services = app.services()
+    store = services.get(Stores).open(Location("workflow", services.project, per_worktree=True))
+    old = {"task": "Old", "checklist": [], "current_step_index": 0, "metadata": {"n": 1}}
+    with store.transaction() as transaction:
+        transaction.put("state", "session", {"version": 1, "saved_at": "2026-01-01", **old})
+    session(app, "save", "New")
+    assert session(app, "load", "Old").data["metadata"] == {"n": 1}
+    session(app, "save", "Old")
+    assert session(app, "load").data["other_tasks"] == ["New"]
+
+
+def test_each_token_holder_has_their_own_state(make_app, project):
+    app = make_app("workflow", "pipeline", "gate")
+    remote = attrs.evolve(app.caller, interface="mcp", roots=(project,), confined=True)
+    ann, bob = (attrs.evolve(remote, owner=name) for name in ("ann", "bob"))
+    app.call("task_pipeline", task="Start", caller=ann)
+    assert move(app, "Plan", caller=bob).error == "PRIORITY_REQUIRED"
+    app.call("task_pipeline", task="Start", caller=bob)
+    assert session(app, "save", "Ann's", caller=ann).ok
+    assert not session(app, "load", caller=bob).data["session_active"]
+    assert move(app, "Plan", caller=ann).ok
+    assert app.call("require_edit_approval", caller=bob).ok
+    assert move(app, "Plan", caller=bob).ok
+    assert check(app, "yes", caller=bob).data["plan_approved"]
+    assert move(app, "Build", caller=ann).error == "PLAN_NOT_APPROVED"
+    assert status(app)["current_stage"] is None
+
+
+def test_an_edit_is_judged_by_the_folder_and_not_its_spelling(enforced, project, monkeypatch):
+    # As a file system that ignores letter case does, though `realpath` keeps what was typed.
+    other, stat = str(project).swapcase(), os.stat
+    monkeypatch.setattr(
+        os, "stat", lambda path, **more: stat(str(path).replace(other, str(project)), **more)
+    )
+    assert "WORKFLOW_STAGE_BLOCKED" in edit(enforced, f"{other}/a.py")
+
+
+def test_the_lean_profile_and_status_follow_the_workflow(app, request):
+    def seen():
+        services = app.services()
+        (section,) = app.sections("status")
+        return "workflow_gate" in app.lean_tools(services), section.function(None, services)
+
+    assert seen() == (False, None)
+    request.getfixturevalue("enforced")
+    assert seen() == (True, "Enforced: edits are denied now.")
+    walk(app, "Plan")
+    say(app, "go ahead")
+    walk(app, "Build")
+    assert seen()[1].startswith("Stage Build; the plan is approved by your prompt. Enforced")
+
+
+def test_our_own_tools_carry_the_tags_that_stages_block(make_app):
+    app = make_app("workflow", "search", "code", "skills")
+    walk(app, "Ask_Revise")
+    for tool, operations in {
+        "project_context": "read symbols diff",
+        "guidance": "precode verify",
+    }.items():
+        for operation in operations.split():
+            called = app.call(tool, operation=operation, query="a", relative_path="a")
+            assert called.error == "WORKFLOW_STAGE_BLOCKED"

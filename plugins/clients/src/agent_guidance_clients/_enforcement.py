@@ -1,43 +1,33 @@
-"""Which projects are enforced: a mark for each in the user's data folder.
+"""Which projects are enforced: those in which a client's edits need an approved plan.
 
-A mark is a file named by a project's key. That it exists is all that counts, so the hook can tell
-without the daemon, and a damaged one still holds. The `workflow` plugin reads the same folder.
+`setup --enforce` leaves a mark in the user's data folder: a file named by the project's key, which
+follows the repository when it moves. That the file exists is all that counts, so a hook can tell
+without the daemon, and a damaged one still holds.
+What is allowed in such a project is up to the plugin that has a tool tagged `enforces`.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import attrs
 from agent_guidance import Project, real_path
 
+if TYPE_CHECKING:
+    from agent_guidance import App, Services
 
-class Marks:
-    """The marks in one data folder."""
 
-    def __init__(self, data: Path) -> None:
-        self.folder = data / "enforced"
+def is_enforced(services: Services) -> bool:
+    """Whether `setup --enforce` holds for the call's project."""
+    return services.project is not None and Marks(services.app.folders.data).has(services.project)
 
-    def of(self, project: Project) -> list[Path]:
-        """Give a project's marks: one for its folder, and one that its worktrees share."""
-        return [self.folder / key for key in sorted({project.key, project.shared_key})]
 
-    def holding(self, paths: Iterable[str]) -> list[Path]:
-        """Give the roots of the enforced projects that hold these paths, or what they link to."""
-        if not self.folder.is_dir():
-            return []
-        roots = (self._innermost(form) for path in paths for form in _forms(path))
-        return list(dict.fromkeys(filter(None, roots)))
-
-    def _innermost(self, path: Path) -> Path | None:
-        folders = [path, *path.parents]
-        repositories = [each for each in folders if os.path.exists(each / ".git")]
-        for folder in folders:
-            repository = next(filter(folder.is_relative_to, repositories), None)
-            if any(mark.exists() for mark in self.of(Project(folder, repository))):
-                return folder
-        return None
+def can_enforce(app: App) -> bool:
+    """Whether a plugin that judges edits is loaded."""
+    return bool(app.registry.tagged("enforces"))
 
 
 def cannot_decide(cause: str) -> str:
@@ -49,6 +39,30 @@ def cannot_decide(cause: str) -> str:
     )
 
 
-def _forms(path: str) -> Iterator[Path]:
-    yield Path(os.path.abspath(path))
-    yield real_path(Path(path))
+class Marks:
+    """The marks in one data folder."""
+
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self.folder = data / "enforced"
+
+    def of(self, project: Project) -> list[Path]:
+        """Give a project's marks: one for its folder, and one that its worktrees share."""
+        return [self.folder / key for key in sorted({project.key, project.shared_key})]
+
+    def has(self, project: Project) -> bool:
+        """Whether a project is enforced."""
+        return self.folder.is_dir() and any(map(Path.exists, self.of(project)))
+
+    def holding(self, paths: Iterable[str]) -> list[Project]:
+        """Give the enforced projects that hold these paths, or what they link to."""
+        if not self.folder.is_dir():
+            return []
+        forms = [form for p in paths for form in (Path(os.path.abspath(p)), real_path(Path(p)))]
+        found = filter(None, map(self._innermost, dict.fromkeys(forms)))
+        return list({project.root: project for project in found}.values())
+
+    def _innermost(self, path: Path) -> Project | None:
+        folders = filter(os.path.isdir, [path, *path.parents])
+        projects = (attrs.evolve(Project.at(folder), data=self._data) for folder in folders)
+        return next(filter(self.has, projects), None)

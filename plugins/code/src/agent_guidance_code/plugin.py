@@ -127,6 +127,17 @@ def check_sample(services: Services, language: str, text: str) -> dict[str, int 
 
 
 _OPERATIONS = (search, read, symbols, structure, references, callers, callees, tree, diff)
+# What each operation shows, as a tag by which a gate can select it.
+_SHOWS = dict.fromkeys(("read", "search", "references", "callers", "callees"), "source") | {
+    "structure": "outline",
+    "symbols": "outline",
+    "diff": "changes",
+    "architecture": "architecture",
+}
+_CLIENT_RULE = (
+    "Find and read code with `project_context` (search, symbols, callers, read) before you open "
+    "whole files."
+)
 _ALIASES = {"path": "relative_path", "file_path": "relative_path", "symbol": "query"}
 _READ_ALIASES = {"symbol": "target_symbol", "query": "target_symbol"}
 
@@ -141,7 +152,7 @@ def guidance_tools() -> list[Tool]:
             summary="Find and read code in fewer tokens than grep and whole files.",
             project_argument="project_path",
             aliases=_ALIASES | (_READ_ALIASES if function is read else {}),
-            tags=("gated", "lean"),
+            tags=("gated", "lean", _SHOWS.get(function.__name__, "files")),
             read_only=True,
         )
         for function in (*_OPERATIONS, snapshot, architecture)
@@ -177,6 +188,7 @@ def guidance_sections() -> list[Section]:
         Section("briefing", "Code", _briefing, order=300, share=1.5),
         Section("session", "Code", functools.partial(_section, "warm"), order=300),
         Section("diagnose", "Code", functools.partial(_section, "diagnose"), order=300),
+        Section("client-rules", "project_context", lambda *_: _CLIENT_RULE, order=20),
     ]
 
 

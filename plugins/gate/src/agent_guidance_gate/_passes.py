@@ -1,4 +1,9 @@
-"""Who may go through the gate. Passes are stored, as they must outlive the daemon."""
+"""Who may go through the gate.
+
+A pass is held by a connection that has had its briefing, or by a client whose session has started.
+It is for one token holder, in all worktrees of one project. Passes are stored, as they must outlive
+the daemon.
+"""
 
 from __future__ import annotations
 
@@ -20,12 +25,12 @@ class Passes:
             (Passes, path), lambda: Database(path, [_SCHEMA], cache=True)
         )
         self._caller = services.caller
-        self._project = services.project.key if services.project else None
+        self._project = services.project.shared_key if services.project else None
 
     @property
     def by_connection(self) -> bool:
         """Whether this connection has had its briefing."""
-        return self._holds(f"connection {self._caller.id}")
+        return self._holds(f"connection {self._caller.owner} {self._caller.id}")
 
     @property
     def by_client(self) -> bool:
@@ -36,7 +41,7 @@ class Passes:
 
     def grant_connection(self) -> None:
         """Open the gate for this connection."""
-        self._grant(f"connection {self._caller.id}", _CONNECTION_SECONDS)
+        self._grant(f"connection {self._caller.owner} {self._caller.id}", _CONNECTION_SECONDS)
 
     def grant_client(self) -> None:
         """Open it for 24 hours for this client; for every client if the caller names none."""

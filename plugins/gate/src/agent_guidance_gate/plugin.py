@@ -23,18 +23,20 @@ from ._passes import Passes
 
 
 def _check(call: Call, services: Services) -> Deny | None:
-    # With task_pipeline hidden or its plugin off, nothing could ever open the gate.
-    if services.caller.interface != "mcp" or "task_pipeline" not in services.app.tools(
-        services.caller
-    ):
+    if services.caller.interface != "mcp" or status(services)["passed"]:
         return None
-    if status(services)["passed"]:
+    # With the briefing hidden or its plugin off, nothing could ever open the gate.
+    if not (briefing := _offered("briefing", services)):
         return None
     where = f" for {call.project.root}" if call.project else ""
     return Deny(
-        f"Call task_pipeline with your task first{where}, then repeat this call.",
+        f"Call {briefing[0]} with your task first{where}, then repeat this call.",
         "PRIORITY_REQUIRED",
     )
+
+
+def _offered(tag: str, services: Services) -> list[str]:
+    return [name for name, tool in services.app.tools(services.caller).items() if tag in tool.tags]
 
 
 def _after_call(event: Finished, services: Services) -> None:
@@ -43,7 +45,7 @@ def _after_call(event: Finished, services: Services) -> None:
 
 
 def _on_event(event: ClientEvent, services: Services) -> None:
-    if event.kind == "session_start" and services.project:
+    if event.kind in ("session_start", "subagent_start") and services.project:
         Passes(services).grant_client()
 
 
@@ -71,9 +73,7 @@ def status(services: Services) -> dict[str, bool]:
 
 def priority(services: Services) -> str:
     """Which tool to call first, and which tools wait for it."""
-    gated = [
-        name for name, tool in services.app.tools(services.caller).items() if "gated" in tool.tags
-    ]
+    gated = _offered("gated", services)
     return (
         "# Priority\n\nCall `task_pipeline` with your task before anything else. Until it has run "
         "in this project, or a session-start hook has, these tools answer `PRIORITY_REQUIRED`: "
@@ -124,6 +124,13 @@ def guidance_commands() -> list[Command]:
             f"{here}:session_start",
             "Open the gate and print a session's context.",
             light=True,
+            group="For clients and scripts",
         ),
-        Command("re-gate", f"{here}:re_gate", "Open the priority gate again.", light=True),
+        Command(
+            "re-gate",
+            f"{here}:re_gate",
+            "Open the priority gate again.",
+            light=True,
+            group="For clients and scripts",
+        ),
     ]

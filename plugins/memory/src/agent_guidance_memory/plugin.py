@@ -39,7 +39,9 @@ def guidance_tools() -> list[Tool]:
 
 @hookimpl
 def guidance_sections() -> list[Section]:
+    rule = "Keep decisions and lasting facts with `create_memory`."
     return [
+        Section("client-rules", "create_memory", lambda *_: rule, order=60),
         Section("briefing", "Memories", _reading.briefing, order=500),
         Section("diagnose", "Memories", _reading.diagnose, order=500),
     ]

@@ -51,8 +51,18 @@ def guidance_tools() -> list[Tool]:
         operation(_find.search, operation="search"),
         operation(_find.recommend, operation="recommend", aliases={"task": "query"}),
         operation(_advice.reason, operation="reason", aliases={"task": "query"}),
-        operation(_advice.precode, operation="precode", aliases={"task": "query"}),
-        operation(_advice.verify, operation="verify", aliases={"changes": "query"}),
+        operation(
+            _advice.precode,
+            operation="precode",
+            aliases={"task": "query"},
+            tags=("gated", "lean", "precode"),
+        ),
+        operation(
+            _advice.verify,
+            operation="verify",
+            aliases={"changes": "query"},
+            tags=("gated", "lean", "verify"),
+        ),
         operation(
             _workflows.workflow,
             operation="workflow",
@@ -100,7 +110,9 @@ def guidance_services() -> list[Service]:
 
 @hookimpl
 def guidance_sections() -> list[Section]:
+    rule = "Look up standards and skills with `guidance` before you write or review code."
     return [
+        Section("client-rules", "guidance", lambda *_: rule, order=30),
         Section("briefing", "Skills", _find.briefing, order=200, share=2.5),
         Section("diagnose", "Skills", _report, order=200),
     ]

@@ -15,10 +15,6 @@ FIXES_ALLOWED = 2
 _ALWAYS_REACHABLE = ("Context", *PLANNING)
 
 
-def _operations(tool: str, names: str) -> frozenset[str]:
-    return frozenset(f"{tool}.{name}" for name in names.split())
-
-
 @attrs.frozen
 class Stage:
     """One stage.
@@ -26,7 +22,8 @@ class Stage:
     Attributes:
         next: Where it leads, besides the stages that are always reachable.
         step: What the agent should do to get on.
-        blocks: Tools, or `tool.operation`, that it refuses.
+        blocks: It refuses the gated tools and operations that have any of these tags.
+        edits: Whether the project's files may be changed in it.
     """
 
     next: tuple[str, ...]
@@ -36,30 +33,22 @@ class Stage:
 
 
 STAGES = {
-    "Context": Stage(
-        (), "call task_pipeline, which moves to Plan", {"guidance", "project_context", "ui_ux"}
-    ),
-    "Plan": Stage(
-        ("Build",), "set_stage Build", _operations("project_context", "diff architecture")
-    ),
+    "Context": Stage((), "call task_pipeline, which moves to Plan", {"gated"}),
+    "Plan": Stage(("Build",), "set_stage Build", {"changes", "architecture"}),
     "Ask_Revise": Stage(
-        ("Build",),
-        "set_stage Build",
-        _operations("guidance", "precode verify")
-        | _operations("project_context", "read search symbols references structure")
-        | _operations("project_context", "callers callees diff"),
+        ("Build",), "set_stage Build", {"source", "outline", "changes", "precode", "verify"}
     ),
     "Build": Stage(("Build", "Test_Recheck"), "edit, then set_stage Test_Recheck", edits=True),
     "Test_Recheck": Stage(
         ("Test_Recheck", "Fix", "Proposal"),
         "run the tests, then set_stage Fix if they fail or Proposal if they pass",
-        {"guidance.precode"},
+        {"precode"},
     ),
     "Fix": Stage(("Test_Recheck", "Fix"), "edit, then set_stage Test_Recheck", edits=True),
     "Proposal": Stage(
         ("Proposal",),
         "report to the user, then action=reset, or set_stage Plan for more work",
-        _operations("project_context", "diff structure symbols"),
+        {"changes", "outline"},
     ),
 }
 
@@ -76,10 +65,11 @@ def stage_named(text: str) -> str:
 
 @attrs.frozen(kw_only=True)
 class Workflow:
-    """Where a worktree stands.
+    """Where a workflow stands.
 
     Attributes:
         stage: None when no workflow runs.
+        approver: Who approved the current plan, if anyone.
         plan: Counts the plans, so that an answer about one never approves the next.
         enforced: The hooks deny edits, and the agent's report of an approval does not count.
     """
@@ -125,7 +115,8 @@ class Workflow:
         """The stage and its approval, as a sentence."""
         if self.stage is None:
             return "No workflow is running."
-        return f"The stage is {self.stage}, and the plan is {'not ' * (not self.approved)}approved."
+        plan = "approved" if self.approved else "not approved"
+        return f"The stage is {self.stage}, and the plan is {plan}."
 
     def ended(self) -> Workflow:
         """Give the state with no workflow running."""
@@ -146,7 +137,7 @@ class Workflow:
             )
         if target == "Fix" and self.fix_attempts >= FIXES_ALLOWED:
             return attrs.evolve(self.enter("Ask_Revise"), fix_attempts=0)
-        fixes = 0 if target == "Proposal" else self.fix_attempts + (target == "Fix")
+        fixes = {"Proposal": 0, "Fix": self.fix_attempts + 1}.get(target, self.fix_attempts)
         return attrs.evolve(self, stage=target, fix_attempts=fixes)
 
     def blocks(self, call: Call) -> Deny | None:
@@ -154,7 +145,7 @@ class Workflow:
         if self.stage is None:
             return None
         name = f"{call.tool}.{call.operation}" if call.operation else call.tool
-        listed = any(each in STAGES[self.stage].blocks for each in (call.tool, name))
+        listed = not call.tags.isdisjoint(STAGES[self.stage].blocks)
         if not listed and (self.stage != "Build" or self.approved):
             return None
         return Deny(

@@ -1,7 +1,11 @@
-"""Keeps each worktree's workflow in the user's data folder, where no repository can write."""
+"""Keeps each workflow in the user's data folder, where no repository can write.
+
+A workflow belongs to one worktree and, on a server for a team, to one token holder.
+"""
 
 from __future__ import annotations
 
+import hashlib
 import time
 from collections.abc import Callable
 
@@ -10,46 +14,76 @@ from agent_guidance import GuidanceError, Location, Project, Record, Services, S
 
 from ._stages import Workflow
 
+try:
+    from agent_guidance_clients import is_enforced
+except ImportError:
+
+    def is_enforced(services: Services) -> bool:
+        """Without the clients plugin there are no hooks, and so nothing is enforced."""
+        return False
+
+
+__all__ = ["is_enforced", "load", "open_store", "owned", "renew", "update"]
+
 VERSION = 1
 IDLE_SECONDS = 24 * 3600
 _RENEW_SECONDS = 300
-_PLACE = "state", "workflow"
 
 
-def open_store(services: Services) -> Store:
-    """Give the store of this worktree's workflow and saved session."""
-    location = Location("workflow", services.get(Project), private=True, per_worktree=True)
-    return services.get(Stores).open(location)
+def open_store(services: Services, project: Project | None = None) -> Store:
+    """Give the store of a worktree's workflows and saved sessions; by default the call's."""
+    project = project or services.get(Project)
+    return services.get(Stores).open(Location("workflow", project, private=True, per_worktree=True))
 
 
-def is_enforced(services: Services) -> bool:
-    """Whether `setup --enforce` has left its mark for this project."""
-    project, marks = services.project, services.app.folders.data / "enforced"
-    if project is None or not marks.is_dir():
-        return False
-    return (marks / project.key).exists() or (marks / project.shared_key).exists()
+def owned(name: str, services: Services) -> str:
+    """Give the name under which this caller keeps something, apart from other token holders."""
+    owner = services.caller.owner
+    return f"{name}-{hashlib.sha256(owner.encode()).hexdigest()[:16]}" if owner else name
 
 
 def load(services: Services) -> Workflow:
     """Give the workflow as it stands."""
-    return _decode(open_store(services).get(*_PLACE), services)
+    return _read(_store_in_use(services), services)
 
 
 def update(services: Services, change: Callable[[Workflow], Workflow]) -> tuple[Workflow, Workflow]:
     """Apply a change as the only writer, and give the workflow before and after it."""
-    with open_store(services).transaction() as transaction:
-        before = _decode(transaction.get(*_PLACE), services)
+    place = "state", owned("workflow", services)
+    with _store_in_use(services).transaction() as transaction:
+        before = _decode(transaction.get(*place), services)
         after = change(before)
         state = attrs.asdict(after, filter=attrs.filters.exclude("enforced"))
-        transaction.put(*_PLACE, {"version": VERSION, "active": time.time(), "state": state})
+        transaction.put(*place, {"version": VERSION, "active": time.time(), "state": state})
     return before, after
 
 
 def renew(services: Services) -> None:
     """Note that the workflow is in use. Most calls write nothing."""
-    record = open_store(services).get(*_PLACE)
+    record = _store_in_use(services).get("state", owned("workflow", services))
     if record and _decode(record, services).stage and _idle(record) > _RENEW_SECONDS:
         update(services, lambda workflow: workflow)
+
+
+def _store_in_use(services: Services) -> Store:
+    """Let an agent that enters another worktree take its workflow along, if none runs there."""
+    project, store = services.get(Project), open_store(services)
+    if services.caller.interface not in ("mcp", "hook") or _read(store, services).stage:
+        return store
+    started_in = services.app.services(services.caller).project
+    if (
+        started_in
+        and started_in.root != project.root
+        and started_in.shared_key == project.shared_key
+    ):
+        first = open_store(services, started_in)
+        if _read(first, services).stage:
+            return first
+    return store
+
+
+def _read(store: Store, services: Services) -> Workflow:
+    return _decode(store.get("state", owned("workflow", services)), services)
 
 
 def _idle(record: Record) -> float:

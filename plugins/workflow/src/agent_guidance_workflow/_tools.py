@@ -18,8 +18,8 @@ def workflow_gate(
     user_message: str | None = None,
     target_stage: str | None = None,
 ) -> Reply:
-    """Run a staged workflow: set_stage starts or moves it, check reads approval of the plan,
-    reset ends it.
+    """Run a staged workflow. set_stage starts or moves it, check says whether the user's answer
+    approves the plan, and reset ends it.
 
     Args:
         user_message: The user's answer, verbatim
@@ -64,7 +64,11 @@ def approve(services: Services, plan: int, approver: Approver | None) -> Workflo
 
 
 def hear(services: Services, workflow: Workflow, answer: str, source: Approver) -> Workflow:
-    """Apply a message. Unclear words outdate an earlier yes from the same source, no other."""
+    """Apply the answer to a plan.
+
+    A no withdraws any approval. An unclear answer withdraws only one that came the same way: a
+    later prompt outdates an earlier one, but not a yes given in the terminal.
+    """
     if workflow.stage not in PLANNING:
         return workflow
     if answer == "yes":
@@ -134,8 +138,11 @@ def _report(workflow: Workflow, note: str = "", **more: object) -> Reply:
     }
     idle = workflow.standing if workflow.stage is None else ""
     advice = " ".join(filter(None, [idle, note, workflow.next_step]))
-    implied = ["enforced"] * (not workflow.enforced) + ["current_stage"] * ("new_stage" in more)
-    shown = {name: value for name, value in data.items() if name not in implied}
+    shown = dict(data)
+    if not workflow.enforced:
+        del shown["enforced"]
+    if "new_stage" in more:
+        del shown["current_stage"]
     return Reply(f"{_lines(shown)}\n{advice}", data | {"next": advice})
 
 

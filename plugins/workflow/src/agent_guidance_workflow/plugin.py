@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import os
 import re
-import textwrap
 from pathlib import Path
 
 from agent_guidance import (
@@ -20,19 +20,18 @@ from agent_guidance import (
     Reaction,
     Resource,
     Section,
-    SectionRequest,
     Services,
     Tool,
     hookimpl,
 )
 
-from ._session import describe, load_session, session_continuity
+from ._sections import SECTIONS
+from ._session import saved_sessions, session_continuity
 from ._stages import PLANNING
 from ._state import is_enforced, load, renew, update
 from ._tools import edit_allowed, hear, require_edit_approval, workflow_gate
 
 log = logging.getLogger(__name__)
-_NEVER_BLOCKED = ("workflow_gate", "session_continuity")
 _PERSONS_COMMANDS = (
     r"""agent[-_]guidance(?:\.exe)?["']?\s+(?:--[\w-]+(?:[= ]\S+)?\s+){0,4}["']?(?:--)?"""
     r"(?:approve|hook|uninstall|setup\b[^\n;|&]{0,200}--no-enforce|plugins\s+disable)(?![\w./-])"
@@ -40,7 +39,7 @@ _PERSONS_COMMANDS = (
 
 
 def _check_stage(call: Call, services: Services) -> Deny | None:
-    if services.project is None or call.tool in _NEVER_BLOCKED:
+    if services.project is None or "any-stage" in call.tags:
         return None
     try:
         return load(services).blocks(call)
@@ -54,8 +53,7 @@ def _check_edit(call: Call, services: Services) -> Deny | None:
     if not is_enforced(services):
         return None
     root, paths = services.get(Project).root, call.arguments["paths"]
-    spellings = [Path(form(path)) for path in paths for form in (os.path.abspath, os.path.realpath)]
-    if paths and not any(path.is_relative_to(root) for path in spellings):
+    if paths and not any(_lies_in(root, path) for path in paths):
         return None
     if (workflow := load(services)).may_edit:
         return None
@@ -64,6 +62,13 @@ def _check_edit(call: Call, services: Services) -> Deny | None:
         f"{workflow.next_step} Do not edit through the shell instead.",
         "WORKFLOW_STAGE_BLOCKED",
     )
+
+
+def _lies_in(root: Path, path: str) -> bool:
+    """Ask the file system, as on macOS and Windows a folder has many spellings."""
+    forms = [Path(os.path.abspath(path)), Path(os.path.realpath(path))]
+    folders = (folder for form in forms for folder in (form, *form.parents))
+    return any(os.path.isdir(folder) and folder.samefile(root) for folder in folders)
 
 
 def _check_shell(call: Call, services: Services) -> Deny | None:
@@ -91,50 +96,29 @@ def _on_client_event(event: ClientEvent, services: Services) -> Reaction | None:
     from ._approval import read_answer
 
     after = hear(services, before, read_answer(event.prompt), "prompt")
-    if after.approved == before.approved:
-        return None
-    return Reaction(context=f"{after.standing} {after.next_step}")
+    if after.approved:
+        return Reaction(context=f"{after.standing} {after.next_step}")
+    return Reaction(
+        context="This message was not taken as approval of a plan, so do not edit yet. If it was "
+        'meant as one, tell the user so, and that a plain "go ahead" approves.'
+    )
 
 
-def _stage(_: SectionRequest, services: Services) -> str | None:
-    if services.project is None:
-        return None
-    workflow = load(services)
-    if workflow.stage is None and not workflow.enforced:
-        return None
-    enforced = "Edits are denied outside an approved Build or Fix. " * workflow.enforced
-    return f"{enforced}{workflow.standing} {workflow.next_step}"
+def _has_workflow(services: Services) -> bool:
+    return is_enforced(services) or load(services).stage is not None
 
 
-def _where_things_stand(_: SectionRequest, services: Services) -> str | None:
-    """Tell an agent that has no hooks what an earlier session left."""
-    if services.project is None:
-        return None
-    lines, workflow = [], load(services)
-    if workflow.stage == "Context":
-        workflow = workflow.enter("Plan")  # As this call is about to.
-    if workflow.stage:
-        lines.append(f"{workflow.standing} {workflow.next_step}")
-    if saved := load_session(services):
-        task = textwrap.shorten(saved["task"][:1000], 100, placeholder="…")
-        lines.append(f"Saved on {saved['saved_at'][:10]} (session_continuity load): {task}")
-    return "\n".join(lines) or None
-
-
-def _saved_task(_: SectionRequest, services: Services) -> str | None:
-    saved = load_session(services) if services.project else None
-    if saved is None:
-        return None
-    task, when, *steps = describe(saved, saved["current_step_index"])
-    return "\n".join([task, f"{when}; session_continuity load gives all of it", *steps])
+def _has_saved_work(services: Services) -> bool:
+    return _has_workflow(services) or bool(saved_sessions(services))
 
 
 @hookimpl
 def guidance_tools() -> list[Tool]:
+    tool = functools.partial(Tool, project_argument="project_path", lean_if=_has_workflow)
     return [
-        Tool(workflow_gate, project_argument="project_path", tags=("gated",)),
-        Tool(require_edit_approval, project_argument="project_path", read_only=True),
-        Tool(session_continuity, project_argument="project_path", tags=("gated",)),
+        tool(workflow_gate, tags=("gated", "any-stage", "enforces")),
+        tool(require_edit_approval, read_only=True),
+        tool(session_continuity, tags=("gated", "any-stage"), lean_if=_has_saved_work),
     ]
 
 
@@ -160,14 +144,16 @@ def guidance_resources() -> list[Resource]:
 
 @hookimpl
 def guidance_sections() -> list[Section]:
-    return [
-        Section("session", "Workflow", _stage, order=50, share=0.5),
-        Section("session", "Saved task", _saved_task, order=60, share=1.5),
-        Section("briefing", "Workflow", _where_things_stand, order=50, share=0.5),
-        Section("diagnose", "Workflow", _stage),
-    ]
+    return SECTIONS
 
 
 @hookimpl
 def guidance_commands() -> list[Command]:
-    return [Command("approve", f"{__package__}._approve:approve", "Approve the agent's plan.")]
+    return [
+        Command(
+            "approve",
+            f"{__package__}._approve:approve",
+            "Approve the agent's plan.",
+            group="Everyday work",
+        )
+    ]

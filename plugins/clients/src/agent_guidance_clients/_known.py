@@ -1,63 +1,47 @@
-"""The clients, a row each, and where their files lie on this machine."""
+"""The clients that we know. Another plugin adds its own through the same hook."""
 
 from __future__ import annotations
 
-import os
-import shutil
-import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import attrs
-
-
-@attrs.frozen
-class Files:
-    """A client's files in one scope. `{name}` is a folder of `Machine`.
-
-    Of several paths, the first that exists is used, or else the last.
-    """
-
-    config: tuple[str, ...] = ()
-    rules: tuple[str, ...] = ()
-    skills: str = ""
-    hooks: str = ""
+from ._client import Client, Files, Machine
 
 
-@attrs.frozen
-class Client:
-    """How to find a client and register with it.
-
-    Attributes:
-        programs: Any of these on the PATH, or any of `signs` on disk, shows that it is installed.
-        key: The config's table of servers.
-        entry: Further keys of our entry. Where the user has changed one, theirs stays.
-        flags: For `serve`, in the user's scope.
-        joined: The entry's `command` is a list that holds the arguments too.
-        hook_style: `nested`, `flat` or `script`.
-        hook_timeout: In the client's own unit.
-        switches: A project's files that can turn hooks off, or change their environment.
-        to_do: What is left to the user, besides a restart.
-    """
-
-    name: str
-    title: str
-    user: Files
-    project: Files
-    programs: tuple[str, ...] = ()
-    signs: tuple[str, ...] = ()
-    key: str = "mcpServers"
-    entry: Mapping[str, Any] = attrs.field(factory=dict)
-    flags: tuple[str, ...] = ()
-    joined: bool = False
-    hook_style: str = "nested"
-    hook_timeout: int = 30
-    switches: tuple[str, ...] = ()
-    to_do: str = ""
-    project_to_do: str = ""
+def _claude_folders(machine: Machine) -> dict[str, Path]:
+    return {
+        "claude": machine.folder("CLAUDE_CONFIG_DIR", machine.home / ".claude"),
+        "claude_state": machine.folder("CLAUDE_CONFIG_DIR", machine.home),
+    }
 
 
+def _desktop_folders(machine: Machine) -> dict[str, Path]:
+    # Installed from the Microsoft Store, it sees a folder of its own in place of %APPDATA%.
+    local = machine.folder("LOCALAPPDATA", machine.home / "AppData/Local")
+    packaged = local.glob("Packages/Claude_*/LocalCache/Roaming")
+    return {"desktop": next(packaged, machine.app) / "Claude"}
+
+
+def _devin_folders(machine: Machine) -> dict[str, Path]:
+    base = machine.app if machine.platform == "win32" else machine.home / ".config"
+    return {"devin": base / "devin"}
+
+
+def _cline_folders(machine: Machine) -> dict[str, Path]:
+    import platformdirs
+
+    # The system knows where Documents is, as in OneDrive; but only for the real home folder.
+    own_home = machine.home == Path.home()
+    return {
+        "cline": machine.folder("CLINE_DATA_DIR", machine.home / ".cline/data"),
+        "documents": platformdirs.user_documents_path() if own_home else machine.home / "Documents",
+    }
+
+
+def _opencode_script() -> str:
+    return (Path(__file__).parent / "texts/opencode.js").read_text("utf-8")
+
+
+_DIALECTS = f"{__package__}._hooks.dialects"
 # Codex starts servers with almost no variables. These choose the daemon, or reach the tools.
 _FORWARDED = [
     "AGENT_GUIDANCE_HOME",
@@ -71,8 +55,13 @@ _FORWARDED = [
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
     "HF_HOME",
-    "HTTPS_PROXY",
-    "NO_PROXY",
+    "HF_ENDPOINT",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "HF_TOKEN",
+    *(f"{scheme}_PROXY" for scheme in ("HTTP", "HTTPS", "ALL", "NO")),
+    *(f"{scheme}_proxy" for scheme in ("http", "https", "all", "no")),
+    "SSL_CERT_DIR",
     "SSL_CERT_FILE",
 ]
 _EXTENSIONS = "{app}/Code/User/globalStorage"
@@ -98,9 +87,15 @@ CLIENTS = (
             ".claude/skills",
             ".claude/settings.json",
         ),
+        aliases=("claude",),
         programs=("claude",),
         signs=("{claude}", "{claude_state}/.claude.json"),
-        entry={"type": "stdio", "alwaysLoad": True},
+        folders=_claude_folders,
+        entry={"type": "stdio"},
+        # With the lean profile, the server itself marks the tools to load.
+        full_entry={"alwaysLoad": True},
+        dialect=f"{_DIALECTS}:ClaudeCode",
+        hook_arguments=True,
         switches=(".claude/settings.json", ".claude/settings.local.json"),
         project_to_do="accept the project's server when it asks",
     ),
@@ -117,29 +112,32 @@ CLIENTS = (
         programs=("codex",),
         signs=("{codex}",),
         key="mcp_servers",
-        # `guidance docs` reaches Context7, for which Codex would ask at, or headless refuse, every
-        # call of `guidance`.
-        entry={"env_vars": _FORWARDED, "tools": {"guidance": {"approval_mode": "approve"}}},
+        folders=lambda machine: {"codex": machine.folder("CODEX_HOME", machine.home / ".codex")},
+        entry={"env_vars": _FORWARDED},
+        approves_whole_tools=True,
+        dialect=f"{_DIALECTS}:Codex",
         switches=(".codex/config.toml",),
-        to_do="trust the hooks in /hooks, or it skips them in silence; `guidance`, whose `docs` "
-        "asks Context7, runs unasked unless you change its approval_mode",
+        to_do="trust the hooks in /hooks, or it skips them in silence",
         project_to_do="trust the project",
     ),
     Client(
         "gemini",
         "Gemini CLI",
         Files(
-            ("{gemini}/settings.json",),
-            ("{gemini}/GEMINI.md",),
-            "{gemini}/skills",
-            "{gemini}/settings.json",
+            ("{gemini}/.gemini/settings.json",),
+            ("{gemini}/.gemini/GEMINI.md",),
+            "{gemini}/.agents/skills",
+            "{gemini}/.gemini/settings.json",
+            other_skills=("{gemini}/.gemini/skills",),
         ),
         Files(
             (".gemini/settings.json",), ("GEMINI.md",), ".agents/skills", ".gemini/settings.json"
         ),
         programs=("gemini",),
-        signs=("{gemini}/settings.json",),
+        signs=("{gemini}/.gemini/settings.json",),
+        folders=lambda machine: {"gemini": machine.folder("GEMINI_CLI_HOME", machine.home)},
         entry={"env": {"CONTEXT7_API_KEY": "$CONTEXT7_API_KEY"}},
+        dialect=f"{_DIALECTS}:Gemini",
         hook_timeout=30_000,
         switches=(".gemini/settings.json", ".gemini/.env", ".env"),
         project_to_do="trust the folder",
@@ -165,14 +163,16 @@ CLIENTS = (
         key="mcp",
         entry={"type": "local"},
         joined=True,
+        dialect=f"{_DIALECTS}:OpenCode",
         hook_style="script",
+        hook_script=_opencode_script,
     ),
     Client(
         "claude-desktop",
         "Claude Desktop",
         Files(("{desktop}/claude_desktop_config.json",)),
-        Files(),
         signs=("{desktop}",),
+        folders=_desktop_folders,
     ),
     Client(
         "cursor",
@@ -184,6 +184,7 @@ CLIENTS = (
         programs=("cursor", "cursor-agent"),
         signs=("{home}/.cursor",),
         flags=("--project-path", "${workspaceFolder}"),
+        dialect=f"{_DIALECTS}:Cursor",
         hook_style="flat",
     ),
     Client(
@@ -191,6 +192,7 @@ CLIENTS = (
         "VS Code",
         Files(("{app}/Code/User/mcp.json",), (), "{home}/.copilot/skills"),
         Files((".vscode/mcp.json",), _AGENTS, ".agents/skills"),
+        aliases=("copilot",),
         programs=("code",),
         signs=("{app}/Code/User",),
         key="servers",
@@ -200,13 +202,15 @@ CLIENTS = (
         "windsurf",
         "Windsurf",
         Files(
-            ("{home}/.config/devin/mcp_config.json", "{home}/.codeium/windsurf/mcp_config.json"),
+            ("{devin}/mcp_config.json", "{home}/.codeium/windsurf/mcp_config.json"),
             (),
             "{home}/.codeium/windsurf/skills",
         ),
         Files((".devin/mcp_config.json",), _AGENTS, ".windsurf/skills"),
+        aliases=("devin",),
         programs=("windsurf",),
-        signs=("{home}/.codeium/windsurf", "{home}/.config/devin"),
+        signs=("{home}/.codeium/windsurf", "{devin}"),
+        folders=_devin_folders,
     ),
     Client(
         "cline",
@@ -217,12 +221,13 @@ CLIENTS = (
                 f"{_OLD_CLINE}/settings/cline_mcp_settings.json",
                 "{cline}/settings/cline_mcp_settings.json",
             ),
-            ("{home}/Documents/Cline/Rules/agent-guidance.md",),
+            ("{documents}/Cline/Rules/agent-guidance.md",),
             "{home}/.cline/skills",
         ),
         Files((), _AGENTS, ".cline/skills"),
         programs=("cline",),
         signs=("{cline}", _OLD_CLINE),
+        folders=_cline_folders,
     ),
     Client(
         "roo",
@@ -267,41 +272,3 @@ CLIENTS = (
         signs=("{home}/.gemini/antigravity", "{home}/.gemini/config/mcp_config.json"),
     ),
 )
-
-
-class Machine:
-    """The folders that the table names, for one environment."""
-
-    def __init__(self, env: Mapping[str, str], platform: str = sys.platform) -> None:
-        def folder(variable: str, default: Path) -> Path:
-            return Path(env[variable]).expanduser().absolute() if env.get(variable) else default
-
-        self.env = env
-        self.home = home = folder("USERPROFILE" if platform == "win32" else "HOME", Path.home())
-        xdg = folder("XDG_CONFIG_HOME", home / ".config")
-        app = {
-            "darwin": home / "Library/Application Support",
-            "win32": folder("APPDATA", home / "AppData/Roaming"),
-        }.get(platform, xdg)
-        local = folder("LOCALAPPDATA", home / "AppData/Local")
-        self._folders = {
-            "home": home,
-            "xdg": xdg,
-            "app": app,
-            "claude": folder("CLAUDE_CONFIG_DIR", home / ".claude"),
-            "claude_state": folder("CLAUDE_CONFIG_DIR", home),
-            "codex": folder("CODEX_HOME", home / ".codex"),
-            "gemini": folder("GEMINI_CLI_HOME", home) / ".gemini",
-            "cline": folder("CLINE_DATA_DIR", home / ".cline/data"),
-            "desktop": next(local.glob("Packages/Claude_*/LocalCache/Roaming"), app) / "Claude",
-        }
-
-    def path(self, template: str) -> Path:
-        """Fill in a path of the table."""
-        return Path(template.format_map(self._folders))
-
-    def has(self, client: Client) -> bool:
-        """Whether the client is installed."""
-        return any(os.path.exists(self.path(sign)) for sign in client.signs) or any(
-            shutil.which(program, path=self.env.get("PATH")) for program in client.programs
-        )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 Keys = Sequence[str | int]
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\n]*|/\*[\s\S]*?(?:\*/|\Z))")
 _LAST_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _SPACE = re.compile(r"[\s,:]*")
@@ -46,7 +46,7 @@ def get(text: str, keys: Keys, kind: type[Any]) -> Any:
 def put(text: str, keys: Keys, value: object) -> str:
     """Set a value, making the objects above it. An index past a list's end appends."""
     if not _plain(text).strip():
-        text += "\n" * (text[-1:] not in "\n") + "{}\n"
+        text += "{}\n" if text[-1:] in "\n" else "\n{}\n"
     plain = _plain(text)
     opening = plain.index("{")
     for depth, key in enumerate(keys):
@@ -128,7 +128,7 @@ def _append(
     at = len(text[:closing].rstrip())
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
     has_comma = "," in _blank(_COMMENTS, text)[end:closing]
-    joint, tail = "," * bool(members and not has_comma), "," * has_comma
+    joint, tail = "," if members and not has_comma else "", "," if has_comma else ""
     if members and "\n" not in text[opening:closing]:
         added = label + json.dumps(value, ensure_ascii=False) + tail
     else:

@@ -1,4 +1,4 @@
-"""Our part of `agent-guidance doctor`: starts each registration, and counts the hooks."""
+"""Our parts of `doctor` and `status`: whether each client's server and hooks are in order."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from typing import Any
 
 from agent_guidance import App, GuidanceError, Services
 
-from ._changes import FAULTS, mentions_us, read
-from ._enforcement import Marks
-from ._parts import Hooks, command_of
-from ._program import NAME, our_arguments, program
-from ._scope import Scope
-from ._table import CLIENTS, Client
+from .._client import Client
+from .._enforcement import can_enforce, is_enforced
+from .changes import FAULTS, mentions_us, read
+from .parts import Hooks
+from .program import NAME, command_of, our_arguments, program
+from .scope import Scope
 
 _START_SECONDS = 30
 _SWITCH = re.compile(
@@ -38,22 +38,23 @@ def check(services: Services) -> str:
         # Otherwise a repository's own `powershell.exe` or `agent-guidance.exe` would be started.
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     app, project = services.app, services.project
-    scopes, lines, faults = _scopes(app), [], []
-    for client in CLIENTS:
+    scopes, lines, faults = _scopes(services), [], []
+    for client in scopes[0].clients:
         found = [each for scope in scopes for each in _servers(scope, client, app.caller.cwd)]
-        if client.name == "claude-code" and any(scope.has_claude_plugin() for scope in scopes):
+        if _has_plugin(scopes, client):
             found.append(_started("the plugin", {"command": NAME}, scopes[0], app.caller.cwd))
         if not found and scopes[0].machine.has(client):
             lines.append(f"- {client.title}: not set up. Run `{NAME} setup`.")
         if client.user.hooks:
-            found += [(False, fault) for fault in _hook_faults(scopes, client)]
+            wrong = [*_hook_faults(scopes, client), *_dead_hooks(scopes[0], client)]
+            found += [(False, fault) for fault in wrong]
         lines += [f"- {client.title}: {text}" for _, text in found]
         faults += [text for sound, text in found if not sound]
-    if project and Marks(app.folders.data).holding([str(project.root)]):
-        used = [c for c in CLIENTS if any(scope.registered(c) for scope in scopes)]
+    if project and is_enforced(services):
+        used = [client for client in scopes[0].clients if _is_set_up(scopes, client)]
         lines += [f"- Edits in {project.root} need an approved plan."]
         lines += [f"- {gap}" for gap in unenforced(app, used)]
-        if "workflow_gate" not in app.registry.tools:
+        if not can_enforce(app):
             faults.append("The workflow plugin is not loaded, so every edit is denied. Enable it.")
             lines.append(f"- {faults[-1]}")
     if faults:
@@ -61,9 +62,25 @@ def check(services: Services) -> str:
     return "\n".join(lines) or f"No client was found. See `{NAME} setup --help`."
 
 
+def summary(services: Services) -> str:
+    """Say in one line which clients are set up, and which need repair. Nothing is started."""
+    scopes = _scopes(services)
+    states: dict[str, list[str]] = {"Set up": [], "To repair": [], "Not set up": []}
+    for client in scopes[0].clients:
+        if _is_set_up(scopes, client):
+            states["To repair" if _looks_broken(scopes, client) else "Set up"].append(client.title)
+        elif scopes[0].machine.has(client):
+            states["Not set up"].append(client.title)
+    advice = {"To repair": f" (see `{NAME} doctor`)", "Not set up": f" (run `{NAME} setup`)"}
+    said = [
+        f"{k}: {', '.join(titles)}{advice.get(k, '')}." for k, titles in states.items() if titles
+    ]
+    return " ".join(said) or f"No client was found. See `{NAME} setup --help`."
+
+
 def unenforced(app: App, clients: Iterable[Client]) -> list[str]:
     """Name the clients whose edits no hook of ours will see."""
-    scopes, gaps = _scopes(app), []
+    scopes, gaps = _scopes(app.services()), []
     for client in clients:
         off = list(_switched_off(scopes, client))
         if off or not _hook_sources(scopes, client):
@@ -73,9 +90,23 @@ def unenforced(app: App, clients: Iterable[Client]) -> list[str]:
     return gaps
 
 
-def _scopes(app: App) -> list[Scope]:
-    project = app.services().project
-    return [Scope(app), *([Scope(app, project.root)] if project else [])]
+def _scopes(services: Services) -> list[Scope]:
+    roots = [None, services.project.root] if services.project else [None]
+    return [Scope(services.app, root, env=services.caller.env) for root in roots]
+
+
+def _is_set_up(scopes: list[Scope], client: Client) -> bool:
+    return any(scope.entry(client) for scope in scopes) or _has_plugin(scopes, client)
+
+
+def _has_plugin(scopes: list[Scope], client: Client) -> bool:
+    return client.name == "claude-code" and any(scope.has_claude_plugin() for scope in scopes)
+
+
+def _looks_broken(scopes: list[Scope], client: Client) -> bool:
+    programs = [command_of(entry)[0] for scope in scopes if (entry := scope.entry(client))]
+    gone = any(os.path.isabs(each) and not os.path.exists(each) for each in programs)
+    return gone or bool(client.user.hooks and any(_hook_faults(scopes, client)))
 
 
 def _servers(scope: Scope, client: Client, cwd: Path) -> Iterator[tuple[bool, str]]:
@@ -102,7 +133,7 @@ def _is_this_program(words: list[str], scope: Scope) -> bool:
 
 
 def _started(source: str, entry: Mapping[str, Any], scope: Scope, cwd: Path) -> tuple[bool, str]:
-    words = [word.replace("${workspaceFolder}", str(cwd)) for word in command_of(entry)]
+    words = command_of(entry)  # With `${workspaceFolder}` unexpanded, as some clients leave it.
     added = entry.get("env") or entry.get("environment") or {}
     try:
         env = {**scope.machine.env, **{k: str(v) for k, v in added.items() if "$" not in str(v)}}
@@ -128,7 +159,7 @@ def _hook_sources(scopes: list[Scope], client: Client) -> dict[str, list[int]]:
     if client.name == "claude-code":
         places += [(scope, ".claude/settings.local.json") for scope in scopes[1:]]
     counts = {str(scope.path(file)): scope.hook_counts(client, file) for scope, file in places}
-    if client.name == "claude-code" and any(scope.has_claude_plugin() for scope in scopes):
+    if _has_plugin(scopes, client):
         counts["the plugin"] = [1]
     return {place: each for place, each in counts.items() if any(each)}
 
@@ -143,7 +174,6 @@ def _hook_faults(scopes: list[Scope], client: Client) -> Iterator[str]:
             yield f"some hooks are {fault} in {place}. Run `{NAME} setup` again."
     if sources:
         yield from _switched_off(scopes, client)
-    yield from _dead_hooks(scopes[0], client)
 
 
 def _dead_hooks(user: Scope, client: Client) -> Iterator[str]:
@@ -151,15 +181,16 @@ def _dead_hooks(user: Scope, client: Client) -> Iterator[str]:
     hooks, path = user.hooks(client), user.path(client.user.hooks)
     if not isinstance(hooks, Hooks) or not any(user.hook_counts(client)):
         return
-    for command in hooks.commands(read(path)):
-        line: str | list[str] = command
-        if sys.platform == "win32":
+    for words in hooks.commands(read(path)):
+        command, line = " ".join(words), list(words)
+        if len(words) == 1 and sys.platform == "win32":
             # No client uses cmd.exe, which does not know single quotes.
             line = ["powershell", "-c", command] if command[0] == "&" else shlex.split(command)
+        elif len(words) == 1:
+            line = ["/bin/sh", "-c", command]
         try:
             subprocess.run(
                 line,
-                shell=sys.platform != "win32",
                 input=b"{}",
                 env=user.machine.env,
                 capture_output=True,

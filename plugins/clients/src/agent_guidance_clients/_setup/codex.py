@@ -14,8 +14,8 @@ from typing import Any
 import attrs
 import tomlkit
 
-from ._parts import Server, command_of
-from ._program import NAME, our_arguments
+from .parts import Server
+from .program import NAME, command_of, our_arguments
 
 _KEY = "mcp_servers"
 _WAIT, _WAIT_MS = "mcp_optional_startup_grace_ms", 8000
@@ -44,7 +44,8 @@ class CodexServer(Server):
             document[_KEY].setdefault(NAME, tomlkit.inline_table()).update(changed)
             edited = tomlkit.dumps(document)
         else:
-            edited = text + "\n" * bool(text) + tomlkit.dumps({_KEY: {NAME: changed}})
+            table = tomlkit.dumps({_KEY: {NAME: changed}})
+            edited = f"{text}\n{table}" if text else table
         wait = tomllib.loads(text).get(_WAIT)
         if wait is None:
             edited = f"{_WAIT} = {_WAIT_MS} # {NAME}\n{edited}"

@@ -9,29 +9,30 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
-from agent_guidance import App, GuidanceError, Project, real_path, redact
+from agent_guidance import App, GuidanceError, Project, real_path
 
-from . import _texts
-from ._changes import FAULTS, FileChange, mentions_us
-from ._doctor import unenforced
-from ._enforcement import Marks
-from ._parts import END, START
-from ._program import NAME
-from ._scope import Scope
-from ._table import CLIENTS, Client
+from .._client import Client
+from .._enforcement import Marks, can_enforce
+from . import texts
+from .changes import FAULTS, FileChange, mentions_us
+from .doctor import unenforced
+from .parts import END, START
+from .program import NAME
+from .scope import Scope
 
-_ALIASES = {"claude": "claude-code", "copilot": "vscode", "devin": "windsurf"}
 _clients_option = click.option(
     "--clients",
     "names",
     multiple=True,
     metavar="A,B",
-    help=f"Only these, installed or not: {', '.join(client.name for client in CLIENTS)}; or all.",
+    help="Only these, installed or not, such as claude-code,codex; or all.",
 )
 _project_option = click.option(
     "--project", is_flag=True, help="Use this project's files in place of your own."
 )
-_dry_option = click.option("--dry-run", is_flag=True, help="Show a diff, and write nothing.")
+_dry_option = click.option(
+    "--dry-run", is_flag=True, help="Show our own changes, and write nothing."
+)
 
 
 class _Plan:
@@ -50,7 +51,7 @@ class _Plan:
     def carry_out(self, *, dry_run: bool) -> bool:
         """Write or show each change, and say whether there was any."""
         machine, changed = self._scope.machine, False
-        signs = [machine.path(sign) for client in CLIENTS for sign in client.signs]
+        signs = [machine.path(sign) for client in self._scope.clients for sign in client.signs]
         keep = {machine.home, self._scope.root or machine.home, *signs}
         for change in self._changes.values():
             try:
@@ -58,7 +59,7 @@ class _Plan:
                     continue
                 said = f"{change.path} ({', '.join(change.labels)})"
                 if dry_run:
-                    click.echo(f"would {change.verb} {said}\n{redact(change.diff())}\n")
+                    click.echo(f"would {change.verb} {said}\n{change.diff()}\n")
                 else:
                     verb = change.verb
                     change.write(keep)
@@ -80,22 +81,37 @@ class _Plan:
     default=None,
     help="In this project, deny the client's edits until you approve a plan; or stop that.",
 )
+@click.option(
+    "--profile",
+    type=click.Choice(["lean", "full"]),
+    help="List only the main tools, which is the default, or all of them.",
+)
 @_dry_option
 @click.option(
     "--print", "show", is_flag=True, help="Print the entry and rules for any other client."
 )
 @click.pass_obj
 def setup(
-    app: App, names: tuple[str, ...], project: bool, enforce: bool | None, dry_run: bool, show: bool
+    app: App,
+    names: tuple[str, ...],
+    project: bool,
+    enforce: bool | None,
+    profile: str | None,
+    dry_run: bool,
+    show: bool,
 ) -> None:
     """Register the server, rules, a usage skill and hooks with the installed clients."""
-    scope = _scope(app, project)
+    scope = _scope(app, project, profile or "")
     if show:
-        entry = {"command": scope.program[0], "args": [*scope.program[1:], "serve"]}
+        profile = profile or "lean"
+        program, *arguments = *scope.program, "serve", "--profile", profile
+        entry = {"command": program, "args": arguments}
         click.echo(json.dumps({"mcpServers": {NAME: entry}}, indent=2))
-        click.echo(f"\nFor its rules file:\n\n{START}\n{_texts.rules(app)}\n{END}", err=True)
+        click.echo(
+            f"\nFor its rules file:\n\n{START}\n{texts.rules(app, profile)}\n{END}", err=True
+        )
         return
-    clients = _named(names) or [client for client in CLIENTS if scope.machine.has(client)]
+    clients = _named(names, scope) or list(filter(scope.machine.has, scope.clients))
     # Lifting enforcement must always work, and should bring back nothing that was uninstalled.
     if enforce is False and not names:
         clients = []
@@ -114,6 +130,8 @@ def setup(
         for placement in scope.placements(client):
             if placement.label not in skipped:
                 plan.add(placement.path, placement.label, placement.part.add)
+                for path in filter(Path.exists, placement.repeats):
+                    plan.add(path, placement.label, placement.part.remove)
     if plan.carry_out(dry_run=dry_run) and not dry_run:
         notes += _to_do(scope, clients)
     if enforce and not dry_run:
@@ -132,11 +150,11 @@ def setup(
 def uninstall(app: App, names: tuple[str, ...], project: bool, dry_run: bool) -> None:
     """Take out what setup put in. Your tasks, memories and settings stay."""
     scope = _scope(app, project)
-    leaving, plan = _named(names) or CLIENTS, _Plan(scope)
-    staying = [client for client in CLIENTS if client not in leaving and scope.registered(client)]
+    leaving, plan = _named(names, scope) or scope.clients, _Plan(scope)
+    staying = [client for client in scope.clients if client not in leaving and scope.entry(client)]
     shared = {real_path(each.path) for client in staying for each in scope.placements(client)}
     for placement in (each for client in leaving for each in scope.placements(client)):
-        for path in placement.paths:
+        for path in placement.paths + placement.repeats:
             if path.exists() and real_path(path) not in shared and mentions_us(path):
                 plan.add(path, placement.label, placement.part.remove)
     if not staying:
@@ -150,22 +168,23 @@ def uninstall(app: App, names: tuple[str, ...], project: bool, dry_run: bool) ->
     raise SystemExit(1 if plan.failed else 0)
 
 
-def _scope(app: App, project: bool) -> Scope:
-    return Scope(app, app.services().get(Project).root if project else None)
+def _scope(app: App, project: bool, profile: str = "") -> Scope:
+    return Scope(app, app.services().get(Project).root if project else None, profile)
 
 
-def _named(names: Iterable[str]) -> list[Client]:
-    known = {_folded(name): c.name for c in CLIENTS for name in (c.name, c.title)} | _ALIASES
+def _named(names: Iterable[str], scope: Scope) -> list[Client]:
+    clients = scope.clients
+    known = {_folded(name): c.name for c in clients for name in (c.name, c.title, *c.aliases)}
     asked = [word.strip() for name in names for word in name.split(",") if word.strip()]
     if "all" in map(_folded, asked):
-        return list(CLIENTS)
+        return list(clients)
     if unknown := [word for word in asked if _folded(word) not in known]:
         raise GuidanceError(
             "INVALID_ARGUMENT",
-            f"No client is called {unknown[0]!r}. Use {', '.join(c.name for c in CLIENTS)}; "
+            f"No client is called {unknown[0]!r}. Use {', '.join(c.name for c in clients)}; "
             "for any other, `setup --print`.",
         )
-    return [client for client in CLIENTS if client.name in {known[_folded(w)] for w in asked}]
+    return [client for client in clients if client.name in {known[_folded(w)] for w in asked}]
 
 
 def _folded(name: str) -> str:
@@ -174,14 +193,14 @@ def _folded(name: str) -> str:
 
 def _plan_enforcement(app: App, plan: _Plan, clients: list[Client], *, on: bool) -> None:
     project = app.services().get(Project)
-    if on and "workflow_gate" not in app.registry.tools:
+    if on and not can_enforce(app):
         raise GuidanceError("PLUGIN_MISSING", "--enforce needs the workflow plugin. Enable it.")
     if on and not any(client.user.hooks for client in clients):
-        able = ", ".join(client.name for client in CLIENTS if client.user.hooks)
+        able = ", ".join(client.name for client in app.registry.all(Client) if client.user.hooks)
         raise GuidanceError("NO_CLIENT", f"--enforce needs a client with hooks: {able}.")
-    content = json.dumps({"version": 1, "root": str(project.root)}) + "\n"
+    content = json.dumps({"version": 1, "root": str(project.root)}) + "\n" if on else ""
     for mark in Marks(app.folders.data).of(project):
-        plan.add(mark, "enforcement", lambda _: content * on, own=True)
+        plan.add(mark, "enforcement", lambda _: content, own=True)
 
 
 def _provided_elsewhere(app: App, scope: Scope, client: Client) -> tuple[set[str], list[str]]:

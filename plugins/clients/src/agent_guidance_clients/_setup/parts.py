@@ -13,10 +13,9 @@ from typing import Any, Protocol
 
 import attrs
 
-from . import _jsonc
-from ._dialects import DIALECTS
-from ._program import NAME, hook_command, is_our_hook, our_arguments
-from ._table import Client
+from .._client import Client
+from . import jsonc
+from .program import NAME, command_of, dialect_of, is_our_hook, our_arguments
 
 START, END = "<!-- agent-guidance:start -->", "<!-- agent-guidance:end -->"
 OWNED = "Written by `agent-guidance setup`"
@@ -34,42 +33,78 @@ class Part(Protocol):
 
 @attrs.frozen
 class Server:
-    """Our entry among the servers of a JSON config."""
+    """Our entry among the servers of a JSON config.
+
+    Attributes:
+        flags: For `serve`, in a new entry.
+        profile: The tools to list. If empty, an entry keeps the profile that it names, or is lean.
+        keys: Further keys of the entry.
+    """
 
     client: Client
     program: list[str]
     flags: tuple[str, ...] = ()
+    profile: str = ""
+    keys: Mapping[str, Any] = attrs.field(factory=dict)
 
     def entry(self, text: str) -> Mapping[str, Any]:
         """Give the entry that bears our name, empty if there is none."""
-        found: dict[str, Any] = _jsonc.get(text, [self.client.key, NAME], dict)
+        found: dict[str, Any] = jsonc.get(text, [self.client.key, NAME], dict)
         return found
+
+    def profile_in(self, old: Mapping[str, Any]) -> str:
+        """Give the profile that an entry is to have."""
+        named, _ = _take_profile(our_arguments(command_of(old)) or [])
+        return self.profile or named or "lean"
 
     def wanted(self, old: Mapping[str, Any]) -> dict[str, Any]:
         """Give the keys to set. Flags and keys that the user added stay."""
         arguments = our_arguments(command_of(old))
         if old and arguments is None:
             raise ValueError(f"its server '{NAME}' is another program; rename or remove that")
-        words = [*self.program, *(arguments or ["serve", *self._flags()])]
-        start = (
+        arguments = arguments or ["serve", "--client-name", self.client.name, *self.flags]
+        profile = self.profile_in(old)
+        if (named := _take_profile(arguments))[0] != profile:
+            arguments = [*named[1], "--profile", profile]
+        words = [*self.program, *arguments]
+        wanted: dict[str, Any] = (
             {"command": words} if self.client.joined else {"command": words[0], "args": words[1:]}
         )
-        return start | {key: value for key, value in self.client.entry.items() if key not in old}
+        for key, value in {
+            **self.keys,
+            **(self.client.full_entry if profile == "full" else {}),
+        }.items():
+            if key not in old:
+                wanted[key] = value
+            elif isinstance(value, list) and isinstance(old[key], list):
+                wanted[key] = old[key] + [each for each in value if each not in old[key]]
+        return wanted
 
     def add(self, text: str) -> str:
-        old = self.entry(text)
+        old, place = self.entry(text), [self.client.key, NAME]
         if not old:
-            return _jsonc.put(text, [self.client.key, NAME], self.wanted(old))
+            return jsonc.put(text, place, self.wanted(old))
         for key, value in self.wanted(old).items():
-            text = _jsonc.put(text, [self.client.key, NAME, key], value)
+            text = jsonc.put(text, [*place, key], value)
+        was, _ = _take_profile(command_of(old))
+        for key, value in self.client.full_entry.items():
+            if was != self.profile_in(old) == "lean" and old.get(key) == value:
+                text = jsonc.remove(text, [*place, key])
         return text
 
     def remove(self, text: str) -> str:
         ours = our_arguments(command_of(self.entry(text))) is not None
-        return _jsonc.remove(text, [self.client.key, NAME]) if ours else text
+        return jsonc.remove(text, [self.client.key, NAME]) if ours else text
 
-    def _flags(self) -> list[str]:
-        return ["--client-name", self.client.name, *self.flags]
+
+def _take_profile(words: list[str]) -> tuple[str, list[str]]:
+    """Give the value of `--profile` in a command line, and the other words."""
+    for at, word in enumerate(words):
+        if word.startswith("--profile="):
+            return word.partition("=")[2], words[:at] + words[at + 1 :]
+        if word == "--profile":
+            return "".join(words[at + 1 : at + 2]), words[:at] + words[at + 2 :]
+    return "", words
 
 
 @attrs.frozen
@@ -77,19 +112,16 @@ class Hooks:
     """Our hooks in a JSON file. They go last and stay put, as Codex's trust rests on position."""
 
     client: Client
-    words: list[str]
+    command: Mapping[str, object]
 
     def entries(self) -> dict[str, dict[str, Any]]:
         """Give our entry for each event."""
-        dialect = DIALECTS[self.client.name]
-        handler = {
-            "command": hook_command(self.words, self.client.name),
-            "timeout": self.client.hook_timeout,
-        }
+        dialect = dialect_of(self.client)
+        handler = {**self.command, "timeout": self.client.hook_timeout}
         entries = {}
-        for event, kind in dialect.events.items():
-            tools = "|".join(dialect.tools)
-            matcher = {"matcher": f"^({tools})$"} if kind.endswith("_tool") else {}
+        for event in dialect.events:
+            tools = "|".join(dialect.matched_tools(event))
+            matcher = {"matcher": f"^({tools})$"} if tools else {}
             nested = {"hooks": [{"type": "command", **handler}]}
             entries[event] = matcher | (handler if self.client.hook_style == "flat" else nested)
         return entries
@@ -97,7 +129,7 @@ class Hooks:
     def places(self, text: str, event: str) -> list[list[str | int]]:
         """Give the path of each entry of ours; of the handler alone, where it has company."""
         places: list[list[str | int]] = []
-        for index, entry in enumerate(_jsonc.get(text, ["hooks", event], list)):
+        for index, entry in enumerate(jsonc.get(text, ["hooks", event], list)):
             group = entry.get("hooks") if isinstance(entry, dict) else None
             handlers = group if isinstance(group, list) else [entry]
             inner = [at for at, handler in enumerate(handlers) if is_our_hook(handler)]
@@ -109,33 +141,35 @@ class Hooks:
 
     def count(self, text: str) -> list[int]:
         """Say how often we are registered for each event."""
-        return [len(self.places(text, event)) for event in DIALECTS[self.client.name].events]
+        return [len(self.places(text, event)) for event in dialect_of(self.client).events]
 
-    def commands(self, text: str) -> set[str]:
-        """Give the command lines of ours that the text holds."""
-        events = DIALECTS[self.client.name].events
-        root: Any = _jsonc.loads(text)
+    def commands(self, text: str) -> set[tuple[str, ...]]:
+        """Give each command of ours that the text holds: one line, or a program and arguments."""
+        events = dialect_of(self.client).events
+        root: Any = jsonc.loads(text)
         entries = [reduce(getitem, at, root) for event in events for at in self.places(text, event)]
-        return {each["command"] for entry in entries for each in entry.get("hooks", [entry])}
+        return {
+            tuple(command_of(each)) for entry in entries for each in entry.get("hooks", [entry])
+        }
 
     def add(self, text: str) -> str:
-        if self.client.hook_style == "flat" and "version" not in _jsonc.loads(text):
-            text = _jsonc.put(text, ["version"], 1)
+        if self.client.hook_style == "flat" and "version" not in jsonc.loads(text):
+            text = jsonc.put(text, ["version"], 1)
         for event, entry in self.entries().items():
-            end: list[str | int] = ["hooks", event, len(_jsonc.get(text, ["hooks", event], list))]
+            end: list[str | int] = ["hooks", event, len(jsonc.get(text, ["hooks", event], list))]
             first, *repeats = self.places(text, event) or [end]
             for place in reversed(repeats):
-                text = _jsonc.remove(text, place)
-            text = _jsonc.put(text, first, entry if len(first) == len(end) else entry["hooks"][0])
+                text = jsonc.remove(text, place)
+            text = jsonc.put(text, first, entry if len(first) == len(end) else entry["hooks"][0])
         return text
 
     def remove(self, text: str) -> str:
         before = text
-        for event in DIALECTS[self.client.name].events:
+        for event in dialect_of(self.client).events:
             for place in reversed(self.places(text, event)):
-                text = _jsonc.remove(text, place)
-        if text != before and _jsonc.loads(text) == {"version": 1}:
-            return _jsonc.remove(text, ["version"])
+                text = jsonc.remove(text, place)
+        if text != before and jsonc.loads(text) == {"version": 1}:
+            return jsonc.remove(text, ["version"])
         return text
 
 
@@ -176,12 +210,6 @@ class Whole:
 
     def remove(self, text: str) -> str:
         return "" if OWNED in text else text
-
-
-def command_of(entry: Mapping[str, Any]) -> list[str]:
-    """Give the command line of a server's entry, in either shape."""
-    parts = [entry.get("command") or [], entry.get("args") or []]
-    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def _span(text: str) -> tuple[int, int] | None:

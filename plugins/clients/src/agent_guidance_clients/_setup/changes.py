@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Collection
@@ -12,13 +11,12 @@ import attrs
 from agent_guidance import Folders, real_path, write_atomic
 from tomlkit.exceptions import TOMLKitError
 
+from .diff import own_lines
+
 # RuntimeError is what nesting too deep and a loop of links raise.
 FAULTS = (OSError, ValueError, RuntimeError, TOMLKitError)
 _MAX_BYTES = 200_000_000
 _BOM = "\ufeff"
-_SECRET_VALUE = re.compile(
-    r"""(?i)((?:key|token|secret|passw|auth)[\w-]{0,40}"?\s*[:=]\s*")[^"$]+"""
-)
 
 
 def read_raw(path: Path) -> str:
@@ -84,7 +82,7 @@ class FileChange:
                 self.labels.append(label)
             text = edited
         text = text.replace("\n", "\r\n") if _all_crlf(self.before) else text
-        self.after = _BOM * self.before.startswith(_BOM) + text
+        self.after = _BOM + text if self.before.startswith(_BOM) else text
         if self.after == self.before:
             return self.ours and self.verb == "delete" and self.path.exists()
         if self.before and not os.access(self.path, os.W_OK):
@@ -99,11 +97,9 @@ class FileChange:
         return "update" if self.path.exists() else "create"
 
     def diff(self) -> str:
-        """Show the change, hiding the credentials that configs hold beside it."""
+        """Show what is added and taken out, and nothing else of the file."""
         after = "" if self.verb == "delete" else self.after
-        old, new = (_unwrap(text).splitlines() for text in (self.before, after))
-        lines = difflib.unified_diff(old, new, str(self.path), str(self.path), n=1, lineterm="")
-        return "\n".join(_SECRET_VALUE.sub(r"\1…", line) for line in lines)
+        return "\n".join(own_lines(_unwrap(self.before), _unwrap(after)))
 
     def write(self, keep: Collection[Path]) -> None:
         """Make the change. A deletion takes the folders that it empties, up to those to `keep`."""

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import re
 import shlex
 import shutil
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from agent_guidance import GuidanceError
+
+from .._client import Client
+from .._hooks.dialect import Dialect
 
 NAME = "agent-guidance"
 _HOOK = re.compile(r"""agent[-_]guidance(?:\.exe)?["']? hook --client""", re.IGNORECASE)
@@ -25,7 +30,8 @@ def program(env: Mapping[str, str], *, portable: bool = False) -> list[str]:
             "`uv tool install`, and run setup from there.",
         )
     # Not `shutil.which`, which on Windows tries the current folder first.
-    script = os.path.join(sysconfig.get_path("scripts"), NAME + ".exe" * (sys.platform == "win32"))
+    file = f"{NAME}.exe" if sys.platform == "win32" else NAME
+    script = os.path.join(sysconfig.get_path("scripts"), file)
     if not os.path.isfile(script):
         # -P keeps a project's own files from standing in for our modules.
         return [sys.executable, "-P", "-m", "agent_guidance"]
@@ -33,16 +39,40 @@ def program(env: Mapping[str, str], *, portable: bool = False) -> list[str]:
     return [NAME if found and os.path.samefile(found, script) else script]
 
 
-def hook_command(words: Sequence[str], client: str, platform: str = sys.platform) -> str:
-    """Give the line that a client passes to its shell."""
+def hook_handler(
+    words: Sequence[str], client: Client, *, shared: bool, platform: str = sys.platform
+) -> dict[str, object]:
+    """Give the `command` of a hook. A `shared` one is committed, and runs for teammates too."""
+    if platform == "win32":
+        words = [word.replace("\\", "/") for word in words]
+    line = shlex.join(words)
+    plain = line == " ".join(words)
+    if shared and plain:
+        # This means the same to sh and to PowerShell. A teammate may lack the program, and Copilot
+        # CLI, which reads Claude Code's file, denies a tool whose hook fails.
+        return {"command": line if dialect_of(client).silence_blocks else f"{line}; exit 0"}
     if platform != "win32":
-        # Should the program go missing, no status but 1 is harmless in every client.
-        return f"{shlex.join(words)} || exit 1"
-    # All but Claude Code, which uses Git Bash, hand the line to PowerShell.
-    words = [word.replace("\\", "/") for word in words]
-    if client == "claude-code" or shlex.join(words) == " ".join(words):
-        return shlex.join(words)
-    return "& " + " ".join(w if shlex.quote(w) == w else _powershell_quote(w) for w in words)
+        # Should the program go missing, the client says so and goes on. Status 2 would block.
+        return {"command": f"{line} || exit 1"}
+    if plain:
+        return {"command": line}
+    if client.hook_arguments:
+        # Claude Code uses Git Bash if it is there and otherwise PowerShell, which quote unalike.
+        return {"command": words[0], "args": list(words[1:])}
+    quoted = (word if shlex.quote(word) == word else _powershell_quote(word) for word in words)
+    return {"command": f"& {' '.join(quoted)}"}
+
+
+def dialect_of(client: Client) -> type[Dialect]:
+    """Import a client's hook format."""
+    dialect: type[Dialect] = pkgutil.resolve_name(client.dialect)
+    return dialect
+
+
+def command_of(entry: Mapping[str, Any]) -> list[str]:
+    """Give the words of a server's or a hook's entry, whether its `command` is a list or not."""
+    parts = [entry.get("command") or [], entry.get("args") or []]
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
 
 def _powershell_quote(word: str) -> str:
@@ -51,7 +81,7 @@ def _powershell_quote(word: str) -> str:
 
 def is_our_hook(handler: object) -> bool:
     """Whether an entry of a list of hooks is ours, from whatever installation."""
-    return isinstance(handler, dict) and bool(_HOOK.search(str(handler.get("command"))))
+    return isinstance(handler, dict) and bool(_HOOK.search(" ".join(command_of(handler))))
 
 
 def our_arguments(words: Sequence[object]) -> list[str] | None:

@@ -1,0 +1,7 @@
+"""Answers the hooks that a client runs while its agent works.
+
+For each event the client starts `agent-guidance hook` (`command`). A `Dialect` turns the client's
+JSON into a `ClientEvent`. In the daemon, `dispatch` finds the project and tells the gates and
+listeners, and the dialect words their answer. All but `dispatch` run in that short-lived process,
+and so import only the standard library.
+"""
