@@ -96,10 +96,10 @@ def test_a_plain_repository_catches_up_by_itself(git, project, cli_in):
 
     # With no call to prompt it, and past the share of removals at which a guard would hold them.
     (audit,) = Path(cli.env["AGENT_GUIDANCE_HOME"]).glob("**/audit.jsonl")
-    builds = audit.read_text().count('"build"')
+    wait_for(lambda: audit.read_text().count('"build"') == 2)
     git(project, "rm", "-rq", "docs")
     commit(project)
-    wait_for(lambda: audit.read_text().count('"build"') > builds)
+    wait_for(lambda: audit.read_text().count('"build"') == 3)
     assert client.call("kg_search", query="quokka").strip() == "No node matches."
     assert json.loads(audit.read_text().splitlines()[-1])["trigger"] == "follow"
 
