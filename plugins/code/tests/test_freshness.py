@@ -19,6 +19,11 @@ def context(request, make_context):
     return context
 
 
+def cached(context, part):
+    cache = context.app.folders.cache
+    return next(cache.glob(part)) if part else cache
+
+
 def git(folder, *words):
     subprocess.run(["git", *words], cwd=folder, check=True, capture_output=True)
 
@@ -69,9 +74,9 @@ def test_ignore_rules_that_change(context):
     assert context.callers("f")[0] == ["lib/b.py::b"]
 
 
-@pytest.mark.parametrize("part", ["", "code-1", "search-1"])
+@pytest.mark.parametrize("part", ["", "code-2-*", "search-1"])
 def test_a_deleted_cache(context, part):
-    shutil.rmtree(context.app.folders.cache / part)
+    shutil.rmtree(cached(context, part))
     assert context.callers("f")[0] == ["lib/b.py::b"]
     assert context.found("pass") == ["lib/a.py"]
 
@@ -102,7 +107,7 @@ def test_a_worktree_and_a_plain_folder(context, make_context, tmp_path):
     assert context.callers("f")[0] == ["lib/b.py::b"]
 
 
-@pytest.mark.parametrize("part", ["", "code-1", "search-1"])
+@pytest.mark.parametrize("part", ["", "code-2-*", "search-1"])
 def test_a_cache_deleted_just_before_it_is_read(context, part, monkeypatch):
     catch_up, deletions = CodeIndex.catch_up, []
 
@@ -115,14 +120,14 @@ def test_a_cache_deleted_just_before_it_is_read(context, part, monkeypatch):
     monkeypatch.setattr(CodeIndex, "catch_up", then_delete)
     for operation, query in [("search", "pass"), ("references", "pass"), ("callers", "f")]:
         right = context(operation, query=query).text
-        deletions.append(context.app.folders.cache / part)
+        deletions.append(cached(context, part))
         assert context(operation, query=query).text == right
         assert "lib/a.py" in right
 
 
-@pytest.mark.parametrize("part", ["", "code-1", "search-1"])
+@pytest.mark.parametrize("part", ["", "code-2-*", "search-1"])
 def test_a_cache_deleted_just_before_it_is_written(context, part, monkeypatch):
-    store, deletions = Graph.store, [context.app.folders.cache / part]
+    store, deletions = Graph.store, [cached(context, part)]
 
     def delete_first(*arguments):
         if deletions:

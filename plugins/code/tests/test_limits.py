@@ -1,12 +1,20 @@
 """Nothing secret or outside is returned, and a bad file costs only itself."""
 
+import contextlib
+import json
 import os
 import shutil
+import signal
+import sqlite3
 import subprocess
+import sys
 from pathlib import Path
 
+import attrs
 import pytest
+from agent_guidance import FileRule, Hidden, hookimpl
 from agent_guidance.testing import commit, write_files
+from agent_guidance_code import Facts
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -94,7 +102,6 @@ def test_nothing_outside(context, tmp_path):
         ("bad.js", b"var a=1;" * 2_000, "minified"),
         ("bad.py", b"x = 1\n" * 400_000, "over 2,000,000 bytes"),
         ("bad.py", "# é\n".encode("latin-1"), "not UTF-8"),
-        ("bad.py", "x = 1\n".encode("utf-16"), "not UTF-8 (UTF-16)"),
         ("bad.py", b"def broken(:\n", "syntax error"),
         ("bad.js", b"f(() => {\n" * 3_000 + b"})\n" * 3_000, "nested over 200 levels deep"),
     ],
@@ -113,3 +120,98 @@ def test_long_chains_pipes_and_odd_names(context):
     assert context.callers("f")[0] == ["b.py::"]
     assert context("read", relative_path="pipe.py").error == "NOT_FOUND"
     assert "unprintable name (1)" in context.app.call("diagnose").text
+
+
+PASSWORD = "Zq8vTr2mXk91"
+LEAKS = {
+    "settings.py": f'MARKER = "postgres://shop:{PASSWORD}@db/shop"\n'
+    f'def marker(password="{PASSWORD}"):\n    """At postgres://shop:{PASSWORD}@db."""\n'
+    "    marker()\n",
+    "docker-compose.yml": f"marker:\n  POSTGRES_PASSWORD: {PASSWORD}  # marker\n",
+    "pod.yaml": f"env:\n- name: DB_PASSWORD\n  value: {PASSWORD}  # marker\n",
+    "run.ipynb": json.dumps({"cells": [{"outputs": [f"marker postgres://a:{PASSWORD}@db"]}]}),
+    "long.txt": f"{'x ' * 9_000}marker postgres://a:{PASSWORD}@db {'x ' * 9_000}",
+}
+
+
+def test_passwords_are_in_no_reply_and_no_cache_but_an_exact_read(make_context):
+    context = make_context(plugins=["pipeline"])
+    commit(context.write(dict.fromkeys(LEAKS, "")).root, f"marker postgres://a:{PASSWORD}@db")
+    said = everything(context.write(LEAKS))
+    said += context.app.call("task_pipeline", task="fix the marker settings").text
+    for operation in ("symbols", "structure"):
+        said += context(operation, relative_path="settings.py").text
+    said += context("read", relative_path="settings.py", view_mode="skeleton").text
+    assert PASSWORD not in said
+    assert said.count("[redacted:") > 20
+    assert PASSWORD in context("read", relative_path="settings.py").text
+    context.app.close()
+    for file in filter(Path.is_file, context.app.folders.cache.rglob("*")):
+        assert PASSWORD.encode() not in file.read_bytes(), file
+    [cache] = context.app.folders.cache.glob("code-contents-*.sqlite")
+    with contextlib.closing(sqlite3.connect(cache)) as db:
+        rows = db.execute("SELECT value FROM entries WHERE key LIKE 'facts%'").fetchall()
+    assert rows and PASSWORD not in repr([Facts.load(value) for (value,) in rows])
+
+
+def test_diff_does_not_compare_a_file_under_the_repositorys_filter(context):
+    for step in ("clean", "smudge"):
+        argv = ["git", "config", f"filter.crypt.{step}", "tr a-z n-za-m"]
+        subprocess.run(argv, cwd=context.root, check=True)
+    commit(context.write({".gitattributes": "*.conf filter=crypt", "a.conf": "hidden\n"}).root)
+    os.utime(context.root / "a.conf", (1, 1))
+    text = context("diff").text
+    assert "M a.conf (not compared: " in text
+    assert "hidden" not in text
+
+
+def test_diff_shows_nothing_of_a_secret_in_a_folder_that_replaced_a_file(context):
+    commit(context.write({"conf": "one\n"}).root)
+    (context.root / "conf").unlink()
+    context.write({"conf/.env": "A=hidden\n", "conf/a.py": "shown\n"})
+    subprocess.run(["git", "add", "-A"], cwd=context.root, check=True)
+    text = context("diff").text
+    assert "hidden" not in text
+    assert "-one" in text and "+shown" in text
+
+
+def test_a_hidden_file_equals_an_absent_one(make_context, project):
+    class Vault:
+        @hookimpl
+        def guidance_file_rules(self):
+            return [FileRule("vault", hide=self.hide)]
+
+        def hide(self, services):
+            cleared = services.caller.owner == "cleared"
+            return None if cleared else Hidden("vault", lambda path: "/vault/" in path)
+
+    def replies():
+        said = [everything(context)]
+        for path in ("vault/a.py", "vault"):
+            for operation in ("read", "symbols", "tree", "diff"):
+                said.append(context(operation, relative_path=path).text)
+        return [*said, context("read", target_symbol="launch").text]
+
+    context = make_context(plugins=[Vault()])
+    commit(context.write({"a.py": "def marker(): pass\n"}).root)
+    without = replies()
+    commit(context.write({"vault/a.py": "from a import marker\ndef launch(): marker()\n"}).root)
+    context.write({"vault/a.py": "from a import marker\ndef launch(): marker(1)\n", "vault/b": ""})
+    cleared = attrs.evolve(context.app.caller, owner="cleared")
+    asked = {"operation": "callers", "query": "marker"}
+    assert "launch" in context.app.call("project_context", asked, caller=cleared).text
+    assert replies() == without
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a timer ends it, which is slow")
+def test_a_worker_that_is_stuck_ends_with_its_parent():
+    stuck = (
+        "import re\nfrom agent_guidance_code._index import worker\n"
+        "with worker._ending_with_parent():\n"
+        "    print(flush=True)\n    re.match('(a+)+b', 'a' * 99)"
+    )
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", stuck], stdin=pipe, stdout=pipe) as worker:
+        worker.stdout.readline()
+        worker.stdin.close()
+        assert worker.wait() == -signal.SIGIO

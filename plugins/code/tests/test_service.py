@@ -5,8 +5,9 @@ import sys
 
 import pytest
 from agent_guidance import Services, Tool, hookimpl
-from agent_guidance_code import Code, Facts, Link, Resolver, _pool, changed_keys, language_of
+from agent_guidance_code import Code, Facts, Link, Resolver, changed_keys, language_of
 from agent_guidance_code._expressions import chain, type_chain, use_tree
+from agent_guidance_code._index import pool as _pool
 from agent_guidance_code._index.worker import parse as parse_here
 from agent_guidance_code._languages import LANGUAGES
 from hypothesis import given, settings

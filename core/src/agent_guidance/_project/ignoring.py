@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._errors import GuidanceError
 from .git import git
@@ -121,7 +121,7 @@ class Checkout:
 def _compile(text: str) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Any] = []
     for line in text.splitlines():
         # Git passes over a malformed pattern, where pathspec raises.
         with contextlib.suppress(ValueError):

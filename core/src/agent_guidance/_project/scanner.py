@@ -30,6 +30,7 @@ from .watch import Watch
 MAX_FILES = 500_000
 _NOT_CHECKED_OUT = "not checked out"
 _SECOND = 1_000_000_000
+_FINE_TICK = _SECOND // 10
 _MOST_VIEWS = 8
 _RULE_CHANGERS = frozenset({".gitignore", ".git", ".git/"})
 _stamp_of = operator.attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
@@ -380,7 +381,7 @@ def _stamp(path: str, stat: Callable[[str], os.stat_result] = os.stat) -> Stamp:
     except OSError:
         return 0, 0, 0, 0
     # Two writes within one tick of the file system's clock leave the same times.
-    tick = _SECOND // 10 if modified % _SECOND else 2 * _SECOND
+    tick = _FINE_TICK if modified % _SECOND else 2 * _SECOND
     now = time.time_ns()
     if abs(now - changed) < tick or abs(now - modified) < tick:
         return size, modified, -time.perf_counter_ns(), inode

@@ -52,6 +52,15 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def copy_from(self, path: Path) -> None:
+        """Become a copy of another file of the same format, if that exists."""
+        if not path.exists():
+            return
+        other = Database(path, self._migrations, cache=self._cache)
+        with self._lock, contextlib.closing(other), other.read() as source:
+            source.backup(self._connect())
+            self.generation += 1
+
     def close(self) -> None:
         """Let go of the file until the next use."""
         with self._lock:

@@ -21,9 +21,6 @@ class Code:
     read_commits = staticmethod(read_commits)
 
     def __init__(self, services: Services) -> None:
-        from ._index.pool import Pool
-
-        self._pool = services.keep(Pool, Pool)
         self._services = services
         self._landings: dict[str, Landing] = {}
         self._landing_lock = threading.Lock()
@@ -63,4 +60,6 @@ class Code:
 
     def parse_dumped(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
         """Like `parse`, but give what `Facts.dump` would, which saves that step when caching."""
-        return self._pool.parse(files)
+        from ._index.parser import Parser
+
+        return Parser(self._services).parse(files)

@@ -47,21 +47,21 @@ def read(
 
 
 def symbols(services: Services, relative_path: str) -> Reply:
-    """flat."""
+    """a file's definitions."""
     from ._operations.read import symbols
 
     return symbols(services, relative_path, nested=False)
 
 
 def structure(services: Services, relative_path: str) -> Reply:
-    """outline."""
+    """the same as a tree."""
     from ._operations.read import symbols
 
     return symbols(services, relative_path, nested=True)
 
 
 def references(services: Services, query: str, limit: Limit = 20) -> Reply:
-    """whole word."""
+    """lines with a word."""
     from ._operations.search import references
 
     return references(services, query, limit)
@@ -75,7 +75,7 @@ def callers(services: Services, query: str, relative_path: str = "", limit: Limi
 
 
 def callees(services: Services, query: str, relative_path: str = "", limit: Limit = 20) -> Reply:
-    """likewise."""
+    """what it calls."""
     from ._callgraph import callees
 
     return callees(services, query, relative_path, limit)
@@ -84,14 +84,14 @@ def callees(services: Services, query: str, relative_path: str = "", limit: Limi
 def tree(
     services: Services, relative_path: str = "", max_depth: Annotated[int, Clamp(1, 64)] = 8
 ) -> Reply:
-    """files."""
+    """list files."""
     from ._operations.overview import tree
 
     return tree(services, relative_path, max_depth)
 
 
 def diff(services: Services, relative_path: str = "") -> Reply:
-    """against HEAD."""
+    """changes since HEAD."""
     from ._operations.diff import diff
 
     return diff(services, relative_path)
@@ -104,7 +104,7 @@ def snapshot(
     max_file_bytes: Bytes | None = None,
     max_total_bytes: Bytes | None = None,
 ) -> Reply:
-    """save as JSON."""
+    """files as JSON."""
     from ._operations.overview import snapshot
 
     name = output_path or "code-snapshot.json"

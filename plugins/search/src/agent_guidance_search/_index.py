@@ -103,6 +103,11 @@ class Index:
             if mark is not None:
                 db.execute("UPDATE state SET mark = ?", [mark])
 
+    def copy_from(self, other: Index) -> None:
+        """Become a copy of another partition of this index: far quicker than being filled."""
+        self._corpus().copy_from(other._path)
+        self._seen.identity = None
+
     def follow(
         self, store: Store, collection: str, describe: Callable[[str, Record], Iterable[Document]]
     ) -> Mapping[str, str]:

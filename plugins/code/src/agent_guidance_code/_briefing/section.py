@@ -18,7 +18,7 @@ from .._index.files import Files, is_code, is_test
 from .._index.history import open_history
 from .._index.index import open_index, search_indexes
 from .._index.ranking import Found, rank
-from .._operations.scan import stems
+from .._operations.lines import stems
 from .._operations.search import locate, scanned
 from .._world import last_part
 from .landing import MOST_FILES, landing, subject_of
@@ -47,7 +47,7 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
     index, history = open_index(services), open_history(services)
     left = min(request.deadline - time.monotonic(), 20)
     if not (mark := index.catch_up(left - _SCAN_SECONDS, links=False, impatient=True)):
-        places, note = scanned(index, query, request.deadline - _SCAN_SECONDS / 2)
+        places, note = scanned(services, query, request.deadline - _SCAN_SECONDS / 2)
         return "\n".join([note, *map(str, places[:count])])
     graph, files = index.graph, Files(index.project.root)
     ranked = rank(query, graph, *search_indexes(services), count)
@@ -58,7 +58,7 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
         if symbol := _best_definition(graph, files, each, query):
             lines.append(_line(each.path, symbol))
         else:
-            place = locate(graph, files, each, query)
+            [place] = locate(graph, files, [each], query)
             lines.append(f"- {place.path}:{place.line} {place.snippet[:_SIGNATURE]}")
         tests = _tests(graph, each.path, symbol) if number < _TESTED else []
         if tests := [test for test in tests if test not in listed][:2]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from agent_guidance import is_link
 
 from .._languages import MANIFEST, MAX_SOURCE_BYTES, language_of
-from .text import with_line_feeds
+from .text import UTF16_MARKS, with_line_feeds
 
 _FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _TEST = re.compile(
@@ -23,7 +23,10 @@ _ASIDE = re.compile(
     r"|dist|generated|legacy|compat|deprecated|docs?)/|\.(?:d\.ts|pb\.go|min\.\w+)$|_pb2\.py$"
 )
 _PROSE = re.compile(r"(?i)\.(?:mdx?|markdown|rst|txt|adoc)$|(?:^|/)readme$")
-_DATA = re.compile(r"(?i)\.(?:lock|sum|pot?|svg|csv|tsv|map|snap|geojson)$|-lock\.(?:json|yaml)$")
+_DATA = re.compile(
+    r"(?i)\.(?:lock|sum|pot?|svg|csv|tsv|map|snap|geojson|jsonl|ndjson|log)$|-lock\.(?:json|yaml)$"
+)
+_STRUCTURED = (".json", ".xml", ".yaml", ".yml")
 _ENTRY = re.compile(
     r"(?:^|/)(?:__main__\.py|manage\.py|[aw]sgi\.py|(?:main|cli|app|server)\.\w+|Program\.cs"
     r"|\w*(?:Main|Application)\.(?:java|kt)|lib\.rs)$|^(?:src/|lib/)?index\.[cm]?[jt]sx?$"
@@ -60,6 +63,16 @@ def role(path: str) -> str:
     return "prose" if _PROSE.search(path) else "other"
 
 
+def is_structured(path: str) -> bool:
+    """Whether a file is in a format that people write settings in, and programs their results."""
+    return path.lower().endswith(_STRUCTURED)
+
+
+def is_ranked_whole(path: str) -> bool:
+    """Whether all of a file's text is sure to be ranked, going by its name."""
+    return not is_structured(path) and not _DATA.search(path)
+
+
 def scan_order(path: str) -> tuple[int, int]:
     """Sort a project's own docs and manifests first, then entry points, source and the rest."""
     depth, kind = path.count("/"), role(path)
@@ -78,8 +91,8 @@ class Files:
         self._prefix = os.path.join(root, "")
         self._real = {"": True}
 
-    def read(self, path: str, start: int = 0, size: int = MAX_SOURCE_BYTES + 1) -> bytes | None:
-        """Give up to `size` bytes; None for a link, or a file that is gone or may not be read."""
+    def read(self, path: str, size: int = MAX_SOURCE_BYTES + 1) -> bytes | None:
+        """Give the first `size` bytes as UTF-8; None for a link, or a file that cannot be read."""
         full = self._prefix + path.replace("/", os.sep)
         if not self._is_real(path.rpartition("/")[0]) or (os.name == "nt" and is_link(full)):
             return None
@@ -91,9 +104,10 @@ class Files:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 return None
-            if start:
-                os.lseek(descriptor, start, os.SEEK_SET)
-            return with_line_feeds(os.read(descriptor, min(size, status.st_size)))
+            content = os.read(descriptor, min(size, status.st_size))
+            if content.startswith(UTF16_MARKS):
+                content += os.read(descriptor, min(size + 2, status.st_size))
+            return with_line_feeds(content)[:size]
         except OSError:
             return None
         finally:

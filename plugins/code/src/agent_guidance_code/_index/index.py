@@ -3,117 +3,156 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import itertools
 import logging
 import secrets
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from agent_guidance import Folders, GuidanceError, Progress, Project, Services, describe
-from agent_guidance_search import Index, Search
+from agent_guidance import GuidanceError, Listing, Progress, Project, Services, describe
 
-from .._facts import FORMAT, Facts
-from .._graph import Entry, Graph
-from .._languages import language_of
+from .._facts import Facts
+from .._graph import Entry
+from .._languages import MAX_SOURCE_BYTES, language_of
 from .._resolver import Resolver
 from .._settings import Settings
-from .documents import CHUNK_FIELDS, FILE_FIELDS, chunks, summary
-from .files import Files, is_code
-from .pool import Pool
-from .survey import Survey
-from .text import encoding_fault, unfit
+from .backlog import Backlog, taking
+from .caches import Caches
+from .caches import search_indexes as search_indexes
+from .contents import ContentCache, digest_of
+from .documents import DATA_BYTES, chunks, summary
+from .files import Files
+from .parser import Parser
+from .text import BINARY, HEAD_BYTES, HUGE, encoding_fault, is_binary, unfit
+from .words import word_filter
 
 log = logging.getLogger(__name__)
-LINK = "a link, or unreadable"
-_IDLE_SECONDS = 1800
+UNREADABLE = "a link, or unreadable"
+IDLE_SECONDS = 900
 _BATCH_BYTES = 900_000
 _BATCH_FILES = 500
 _LINKED_AT_ONCE = 40
-_SEMANTIC = 0.5
 _MOST_FILES_A_SECOND = 2_000
+_CANCEL_SECONDS = 0.2
+_UNFILTERED = UNREADABLE, BINARY, HUGE
 
 
 class _OvertakenError(Exception):
     """The cache was deleted, or another process wrote to it."""
 
 
+class Known(NamedTuple):
+    """What the index holds of a file.
+
+    Attributes:
+        stamp: The listing's stamp when the file was read; empty if it must be read again.
+        words: Its word filter; empty if it has none.
+    """
+
+    stamp: tuple[int, ...]
+    digest: str = ""
+    problem: str = ""
+    words: bytes = b""
+
+
 def open_index(services: Services) -> CodeIndex:
-    """Give the index of the caller's project, and start building it if need be."""
-    project, settings = services.get(Project), services.get(Settings)
+    """Give the index of the caller's project, and start building it if need be.
+
+    A caller from whom files are hidden gets an index of its own, which never holds them.
+    """
+    project = services.get(Project)
     if not project.readable:
         project.files()
-    return services.keep(
-        (CodeIndex, project.root), lambda: CodeIndex(services, settings), idle=_IDLE_SECONDS
-    )
-
-
-def search_indexes(services: Services) -> tuple[Index, Index]:
-    """Give the indexes of chunks and of whole files, with the caller's model."""
-    search, key = services.get(Search), services.get(Project).key
-    return (
-        search.index(f"code-chunks-{FORMAT}", CHUNK_FIELDS, partition=key),
-        search.index(f"code-files-{FORMAT}", FILE_FIELDS, partition=key, semantic=_SEMANTIC),
-    )
+    key = CodeIndex, project.root, project.repository, project.key, project.view
+    index = services.keep(key, lambda: CodeIndex(services), idle=IDLE_SECONDS)
+    index.serve(services)
+    return index
 
 
 class CodeIndex:
-    """The graph and the two search indexes. Each batch gives all three the same new mark.
+    """The graph and the two search indexes. Each batch of files gives all three the same new mark.
 
     A mark starts with its origin, which is new whenever one of the three had to be refilled.
 
     Attributes:
-        built: It has been complete once, so what remains is only to catch up.
+        built: It has been searchable once, so what remains is only to catch up.
+        known: By path. The thread changes it, so other threads may only look paths up.
+        version: Rises with each change of `known`.
     """
 
-    def __init__(self, services: Services, settings: Settings) -> None:
+    def __init__(self, services: Services) -> None:
+        settings = services.get(Settings)
         self.project = services.get(Project)
-        folder = services.get(Folders).cache / f"code-{FORMAT}"
-        self.graph = Graph(folder / f"{self.project.key}.sqlite")
-        self.survey = Survey(self.project, watch=settings.watcher)
+        self._caches = Caches(services)
+        self.graph = self._caches.graph
         self.built = False
         self.progress = Progress(0, 1)
-        self._chunks, self._files = search_indexes(services)
-        self._pool = services.keep(Pool, Pool)
-        self._interval = max(settings.watcher_interval, 1.0)
-        self._stamps: dict[str, str] = {}
-        self._digests: dict[str, str] = {}
+        self.known: dict[str, Known] = {}
+        self.version = 0
+        self._parser, self._contents = Parser(services), ContentCache.of(services)
+        self._watch, self._interval = settings.watcher, max(settings.watcher_interval, 1.0)
+        self._since = services.started or time.monotonic()
+        self._calls = threading.local()
+        self._listing: Listing | None = None
+        self._backlog = Backlog()
+        self._linking: Iterator[int] | None = None
         self._parsed: set[str] = set()
-        self._mark = self._searchable_mark = self._linked_mark = ""
+        self._mark = ""
         self._turn = threading.Condition()
-        self._asked, self._searchable, self._linked = 1, 0, 0
-        self._unread = 0
+        # Each wait takes a ticket. A stage that is reached serves all tickets taken before the
+        # files were last listed, and gives them the mark of that moment.
+        self._asked = 1
+        self._reached = dict.fromkeys(("searchable", "linked", "complete"), (0, ""))
+        self._links_wanted = self._unread = 0
         self._fault: GuidanceError | None = None
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="code-index", daemon=True)
         self._thread.start()
 
-    def catch_up(self, seconds: float, *, links: bool = True, impatient: bool = False) -> str:
-        """Wait until every change made before now is in the index; give its mark, if in time.
-
-        An impatient caller gives up at once if far more files are new than can be read in time.
-        """
+    def serve(self, services: Services) -> None:
+        """Note the call that is about to wait: when it began, and whether it gets cancelled."""
+        self._calls.cancelled = services.caller.cancelled
         with self._turn:
-            self._asked += 1
-            ticket = self._asked
+            self._since = max(self._since, services.started or time.monotonic())
+
+    def listing(self) -> Listing:
+        """Give the project's files, with every change made before the latest call began."""
+        return self.project.listing(self._since, watch=self._watch)
+
+    def catch_up(
+        self, seconds: float, *, links: bool = True, impatient: bool = False, whole: bool = False
+    ) -> str:
+        """Wait until the changes made before the call are in the index; give its mark, if in time.
+
+        Args:
+            seconds: How long to wait.
+            links: Wait for the call graph. If false, wait until code and prose can be searched.
+            impatient: Give up at once if far more files are new than can be read in time.
+            whole: Wait for everything, data files included.
+        """
+        stage = "complete" if whole else "linked" if links else "searchable"
+        deadline, cancelled = time.monotonic() + seconds, getattr(self._calls, "cancelled", None)
+        with self._turn:
+            ticket = self._asked = self._asked + 1
+            if stage == "linked":
+                self._links_wanted = ticket
             self._turn.notify_all()
-
-            def done() -> bool:
-                return (self._linked if links else self._searchable) >= ticket
-
-            def hopeless() -> bool:
-                return impatient and self._unread > seconds * _MOST_FILES_A_SECOND
-
-            self._turn.wait_for(lambda: done() or hopeless(), max(seconds, 0))
-            if not done():
-                return ""
+            while self._reached[stage][0] < ticket:
+                if cancelled and cancelled.is_set():
+                    raise GuidanceError("CANCELLED", "The caller cancelled this call.")
+                left = deadline - time.monotonic()
+                if left <= 0 or (impatient and self._unread > seconds * _MOST_FILES_A_SECOND):
+                    return ""
+                self._turn.wait(min(left, _CANCEL_SECONDS))
             if self._fault:
                 raise self._fault
-            return self._linked_mark if links else self._searchable_mark
+            return self._reached[stage][1]
 
     def confirm(self, mark: str) -> None:
         """Raise `CACHE_LOST` unless what was read since `catch_up` gave the mark was whole."""
-        if any(_origin(each) != _origin(mark) for each in self._marks()):
+        if any(_origin(each) != _origin(mark) for each in self._caches.marks()):
             raise GuidanceError("CACHE_LOST", "The cache was deleted during this call. Call again.")
 
     @property
@@ -130,171 +169,227 @@ class CodeIndex:
         self._thread.join()
 
     def _run(self) -> None:
+        self._caches.prepare()
         while not self._closed:
-            ticket, fault = self._asked, None
+            ticket = self._asked
             try:
                 self._update()
-            except _OvertakenError:
-                self._mark = ""
-                continue
             except Exception as error:
                 self._mark = ""
-                if isinstance(error, GuidanceError):
-                    if error.code == "CACHE_LOST":
-                        continue
-                    fault = error
-                else:
+                if isinstance(error, _OvertakenError) or getattr(error, "code", "") == "CACHE_LOST":
+                    continue
+                if not isinstance(error, GuidanceError):
                     log.exception("indexing %s failed", self.project.root)
-                    fault = GuidanceError(
-                        "INDEX_FAILED", f"The code index failed: {describe(error)}."
-                    )
+                    cause = describe(error)
+                    error = GuidanceError("INDEX_FAILED", f"The code index failed: {cause}.")
+                self._announce(ticket, list(self._reached), error)
             with self._turn:
-                self._linked = self._searchable = max(ticket, self._searchable)
-                self._fault, self._linked_mark = fault, self._mark
-                self._turn.notify_all()
-                self._turn.wait_for(
-                    lambda: self._closed or self._asked > self._linked, self._interval
-                )
-        self.survey.close()
+                if not self._turn.wait_for(self._is_wanted, self._interval):
+                    self._since = time.monotonic()
         self.graph.database.close()
 
+    def _is_wanted(self) -> bool:
+        return self._closed or self._asked > self._reached["complete"][0]
+
+    def _announce(self, ticket: int, stages: list[str], fault: GuidanceError | None = None) -> None:
+        with self._turn:
+            self._fault = fault
+            for stage in stages:
+                self._reached[stage] = max(ticket, self._reached[stage][0]), self._mark
+            self._turn.notify_all()
+
     def _update(self) -> None:
-        """Read what changed and link it, looking again whenever a new call waits."""
-        if reloaded := not self._mark:
+        """Work off the backlog a batch at a time, listing the files again for each new call."""
+        if not self._mark:
             self._reload()
-        linking: Iterator[bool] = iter(())
-        ticket = None
+        backlog, ticket = self._backlog, 0
         while True:
             if ticket != self._asked:
                 ticket = self._asked
                 self._check()
-                if self._read(self.survey.look(self._stamps, everything=reloaded)) or reloaded:
-                    linking, reloaded = self._link(), False
-                with self._turn:
-                    self._fault, self._searchable, self._searchable_mark = None, ticket, self._mark
-                    self._turn.notify_all()
-            if not next(linking, False):
-                break
-        self.progress = Progress(len(self._stamps), len(self._stamps))
-        self.built = True
-
-    def _marks(self) -> set[str]:
-        return {self.graph.mark, self._chunks.mark or "", self._files.mark or ""}
+                self._plan(self.listing())
+            searchable = not backlog.code and not backlog.text
+            linked = not backlog.code and self._linking is None
+            complete = linked and not backlog
+            self.built = self.built or searchable
+            if complete:
+                self.progress = Progress(len(self.known), len(self.known))
+            stages = {"searchable": searchable, "linked": linked, "complete": complete}
+            self._announce(ticket, [stage for stage, reached in stages.items() if reached])
+            if complete:
+                return
+            self._check()
+            wanted = self._links_wanted > self._reached["linked"][0]
+            if self._linking and not backlog.code and (wanted or not backlog.text):
+                if next(self._linking, None) is None:
+                    self._linking = None
+            else:
+                self._read(backlog.code or backlog.text or backlog.data)
 
     def _check(self) -> None:
-        if self._closed or self._marks() != {self._mark}:
+        if self._closed or self._caches.marks() != {self._mark}:
             raise _OvertakenError
 
     def _reload(self) -> None:
         """Trust what the graph and both search indexes agree on; the rest is read again."""
-        marks = self._marks()
+        marks = self._caches.marks()
         with self.graph.database.read():
             self._mark = self.graph.mark
-            rows = self.graph.rows("SELECT path, stamp, digest, lines FROM files")
-        chunked, summed = self._chunks.versions(), self._files.versions()
-        self._stamps = dict.fromkeys([*chunked, *summed], "")
-        self._digests = {}
-        for path, stamp, digest, lines in rows:
-            whole = not lines or chunked.get(path) == summed.get(path) == digest
-            self._stamps[path], self._digests[path] = (stamp, digest) if whole else ("", "")
-        self._parsed = set(filter(language_of, self._digests))
-        self.built = self.built and any(self._digests.values())
+            rows = self.graph.rows("SELECT path, stamp, digest, lines, problem FROM files")
+        chunked, summed = self._caches.chunks.versions(), self._caches.files.versions()
+        filters = self._contents.get([_filter_key(row[2]) for row in rows])
+        known = dict.fromkeys([*chunked, *summed], Known(()))
+        for path, stamp, digest, lines, problem in rows:
+            words = filters.get(_filter_key(digest), b"")
+            if lines and not chunked.get(path) == summed.get(path) == digest:
+                known[path] = Known(())
+            elif words or problem in _UNFILTERED:
+                known[path] = Known(tuple(map(int, stamp.split())), digest, problem, words)
+            else:
+                known[path] = Known((), digest, problem)
+        self.known, self._listing, self._linking = known, None, self._link()
+        self.version += 1
+        self._parsed = {row[0] for row in rows if language_of(row[0])}
+        self.built = self.built and any(each.digest for each in known.values())
         if not self._mark or marks != {self._mark}:
             self._write([], [], {}, origin=secrets.token_hex(8))
 
-    def _read(self, suspects: set[str]) -> bool:
-        """Bring these files up to date, and say if any had changed."""
-        if gone := sorted(suspects - self.survey.paths):
+    def _plan(self, listing: Listing) -> None:
+        """Remove the files that are gone, and queue those that may have changed."""
+        if listing is self._listing:
+            return
+        known, unknown = self.known, Known(())
+        if gone := sorted(known.keys() - listing.files.keys()):
             self._write([], gone, {})
-        paths = sorted(suspects & self.survey.paths)
-        total = len(paths) + sum(map(is_code, paths)) + 1
-        done = 0
-        with self._turn:
-            self._unread = sum(path not in self._digests for path in paths)
-            self._turn.notify_all()
-        for batch in self._batches(paths):
-            self._check()
-            sources = ((e.path, content) for e, content in batch if language_of(e.path))
-            parsed = dict(self._pool.parse(sources))
-            entries = [_with_facts(entry, parsed.get(entry.path)) for entry, _ in batch]
-            self._write(entries, [], {entry.path: content for entry, content in batch})
-            done += len(batch)
-            self.progress, self._unread = Progress(done, total), self._unread - len(batch)
-        return bool(gone or done)
+        due = [
+            path
+            for path, stamp in listing.files.items()
+            if known.get(path, unknown).stamp != stamp and path.isprintable()
+        ]
+        self._backlog.replace(due, listing.files)
+        self._listing = listing
+        self._count_backlog()
 
-    def _batches(self, paths: list[str]) -> Iterator[list[tuple[Entry, bytes]]]:
-        """Read the files, and give those whose content is new."""
-        files = Files(self.project.root)
-        batch: list[tuple[Entry, bytes]] = []
-        size = 0
-        touched = {}
-        for path in paths:
-            stamp = self.survey.stamp(path)
-            content = files.read(path)
-            digest = "-" if content is None else hashlib.sha1(content).hexdigest()[:16]
-            if digest == self._digests.get(path):
-                if stamp != self._stamps[path]:
-                    touched[path] = stamp
-                continue
-            problem = LINK if content is None else unfit(content)
-            content = content if content and not problem else b""
-            problem = problem or encoding_fault(content)
-            lines = content.count(b"\n") + (content[-1:] not in b"\n")
-            batch.append((Entry(path, stamp, digest, lines, problem), content))
-            size += len(content)
-            if size > _BATCH_BYTES or len(batch) >= _BATCH_FILES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
-        if touched:
+    def _count_backlog(self) -> None:
+        assert self._listing
+        files, backlog = len(self._listing.files), self._backlog
+        self._unread = sum(path not in self.known for path in (*backlog.code, *backlog.text))
+        # The last fifth stands for linking.
+        self.progress = Progress(files - len(backlog), files + files // 4 + 1)
+
+    def _read(self, queue: list[str]) -> None:
+        """Bring a batch of a queue's files up to date."""
+        assert self._listing
+        files, size = Files(self.project.root), 0
+        fresh: dict[str, Known] = {}
+        contents: dict[str, bytes] = {}
+        for path in taking(queue):
+            fresh[path], content = self._examine(files, path, self._listing.files[path])
+            if content is not None:
+                contents[path] = content
+                size += len(content) + len(fresh[path].words)
+            if (
+                size > _BATCH_BYTES
+                or len(contents) >= _BATCH_FILES
+                or len(fresh) >= 10 * _BATCH_FILES
+            ):
+                break
+        new = {path: each for path, each in fresh.items() if each.words}
+        old = {path: self.known[path].words for path in new if path in self.known}
+        self._contents.put(
+            {_filter_key(e.digest): e.words for path, e in new.items() if old.get(path) != e.words}
+        )
+        if contents:
+            parsed = dict(
+                self._parser.parse(each for each in contents.items() if language_of(each[0]))
+            )
+            entries = [_entry(p, fresh[p], text, parsed.get(p)) for p, text in contents.items()]
+            self._write(entries, [], contents)
+        if touched := {p: _stamp_text(each) for p, each in fresh.items() if p not in contents}:
             self.graph.restamp(touched)
-            self._stamps |= touched
+        self.known.update(fresh)
+        self.version += 1
+        self._count_backlog()
+
+    def _examine(
+        self, files: Files, path: str, stamp: tuple[int, ...]
+    ) -> tuple[Known, bytes | None]:
+        """Read a file. If its content is new, also give what there is to parse and rank of it."""
+        old = self.known.get(path)
+        huge = stamp[0] > MAX_SOURCE_BYTES
+        content = files.read(path, size=HEAD_BYTES if huge else MAX_SOURCE_BYTES + 1)
+        if content is None or huge:
+            problem = UNREADABLE if content is None else BINARY if is_binary(content) else HUGE
+            return Known(stamp, problem, problem), None if old and old.digest == problem else b""
+        digest = digest_of(content)
+        if old and old.digest == digest and (old.words or old.problem in _UNFILTERED):
+            return old._replace(stamp=stamp), None
+        problem = unfit(content)
+        words = b"" if problem in _UNFILTERED else word_filter(content)
+        known = Known(stamp, digest, problem or encoding_fault(content), words)
+        if old and old.digest == digest:
+            return known, None
+        if problem:
+            return known, b""
+        return known, content[:DATA_BYTES] if path in self._backlog.in_part else content
 
     def _write(
-        self, entries: list[Entry], gone: list[str], contents: dict[str, bytes], origin: str = ""
+        self,
+        entries: Sequence[Entry],
+        gone: list[str],
+        texts: Mapping[str, bytes],
+        origin: str = "",
     ) -> None:
         if not origin:
             self._check()
         mark = f"{origin or _origin(self._mark)} {secrets.token_hex(8)}"
-        texts = [entry for entry in entries if entry.lines]
+        ranked = [entry for entry in entries if entry.lines]
         remove = [*gone, *(entry.path for entry in entries if not entry.lines)]
-        pieces = (chunks(e.path, e.digest, contents[e.path], e.facts) for e in texts)
+        pieces = (chunks(e.path, e.digest, texts[e.path], e.facts) for e in ranked)
         if not self.graph.store(entries, gone, self._mark, mark):
             raise _OvertakenError
-        self._chunks.update(itertools.chain.from_iterable(pieces), remove=remove, mark=mark)
-        self._files.update(
-            [summary(e.path, e.digest, e.facts) for e in texts], remove=remove, mark=mark
-        )
+        self._caches.chunks.update(itertools.chain.from_iterable(pieces), remove=remove, mark=mark)
+        summaries = [summary(e.path, e.digest, e.facts) for e in ranked]
+        self._caches.files.update(summaries, remove=remove, mark=mark)
         self._mark = mark
         for path in gone:
-            self._stamps.pop(path, None)
-            self._digests.pop(path, None)
-            self._parsed.discard(path)
-        for entry in entries:
-            self._stamps[entry.path], self._digests[entry.path] = entry.stamp, entry.digest
-        self._parsed.update(entry.path for entry in entries if entry.facts)
+            del self.known[path]
+        self.version += 1
+        parsed = {entry.path for entry in entries if entry.facts}
+        if parsed or not self._parsed.isdisjoint(gone):
+            self._parsed = self._parsed.difference(gone) | parsed
+            self._linking = self._link()
 
-    def _link(self) -> Iterator[bool]:
+    def _link(self) -> Iterator[int]:
         """Resolve the files that need it, pausing after each few."""
         paths = self.graph.unlinked()
         load = functools.lru_cache(4)(self.graph.facts)
         resolver = Resolver(self._parsed, load, self.graph.declaring, self.graph.ending)
-        total = len(self._stamps) + len(paths) + 1
         for start in range(0, len(paths), _LINKED_AT_ONCE):
-            self._check()
+            if start:
+                yield start
             links = {p: resolver.resolve(p) for p in paths[start : start + _LINKED_AT_ONCE]}
             if not self.graph.link(links, self._mark):
                 raise _OvertakenError
-            self.progress = Progress(len(self._stamps) + start, total)
-            yield True
+            files = len(self.known)
+            self.progress = Progress(files + files // 4 * start // len(paths), self.progress.total)
 
 
 def _origin(mark: str) -> str:
     return mark.partition(" ")[0]
 
 
-def _with_facts(entry: Entry, dumped: bytes | None) -> Entry:
+def _filter_key(digest: str) -> str:
+    return f"words {digest}"
+
+
+def _stamp_text(known: Known) -> str:
+    return " ".join(map(str, known.stamp))
+
+
+def _entry(path: str, known: Known, content: bytes, dumped: bytes | None) -> Entry:
+    lines = content.count(b"\n") + (content[-1:] not in b"\n")
+    entry = Entry(path, _stamp_text(known), known.digest, lines, known.problem)
     if dumped is None:
         return entry
     facts = Facts.load(dumped)

@@ -19,6 +19,7 @@ from .._languages import MAX_SOURCE_BYTES, language_of
 
 Batch = list[tuple[str, bytes]]
 WORKERS = min(os.cpu_count() or 1, 4)
+CRASHED = "the parser crashed or ran out of time"
 PARSE_SECONDS = 20.0
 _BATCH_BYTES = 200_000
 _BATCH_FILES = 64
@@ -103,7 +104,7 @@ class Pool:
                 "PARSER_FAILED",
                 f"The parser for {language} does not start. Reinstall agent-guidance-code.",
             )
-        failed = Facts(language, problem="the parser crashed or ran out of time")
+        failed = Facts(language, problem=CRASHED)
         return [failed.dump()]
 
     def _try(self, batch: Batch) -> list[bytes] | None:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import faulthandler
 import gc
 import marshal
+import os
 import signal
 import sys
+from collections.abc import Iterator
 
 from agent_guidance import redact
 
@@ -14,6 +17,8 @@ from .._extract import TooDeepError, extract
 from .._facts import Facts
 from .._languages import LANGUAGES, MANIFEST
 from .text import decode, encoding_fault, unfit, with_line_feeds
+
+_ORPHAN_SECONDS = 25
 
 
 def parse(language: str, content: bytes) -> Facts:
@@ -35,6 +40,31 @@ def parse(language: str, content: bytes) -> Facts:
     return facts._replace(problem=encoding_fault(content) or facts.problem)
 
 
+@contextlib.contextmanager
+def _ending_with_parent() -> Iterator[None]:
+    """End this process if the parent ends meanwhile, even inside a parser that never returns.
+
+    No Python thread or signal handler would get to run then. On Linux the closing of the pipe
+    raises a signal that is fatal by default. Elsewhere a timer in C ends it a little later.
+    """
+    with open(os.devnull, "w", encoding="utf-8") as nowhere:
+        faulthandler.dump_traceback_later(_ORPHAN_SECONDS, file=nowhere, exit=True)
+        _signal_on_input(True)
+        try:
+            yield
+        finally:
+            _signal_on_input(False)
+            faulthandler.cancel_dump_traceback_later()
+
+
+def _signal_on_input(on: bool) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC if on else 0)
+
+
 def main() -> None:
     """Serve until the parent closes the pipe."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -43,7 +73,9 @@ def main() -> None:
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
             batch = marshal.load(sys.stdin.buffer)
-            marshal.dump([parse(*each).dump() for each in batch], sys.stdout.buffer)
+            with _ending_with_parent():
+                dumped = [parse(*each).dump() for each in batch]
+            marshal.dump(dumped, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             gc.collect(0)
 

@@ -14,6 +14,7 @@ from typing import Any
 from agent_guidance import (
     Folders,
     GuidanceError,
+    Listing,
     Project,
     Reply,
     Services,
@@ -39,33 +40,44 @@ _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d) *\.")
 
 def relative(project: Project, path: str) -> str:
     """Give a path as the listing has it; empty for the project itself."""
-    real = project.resolve(path.strip())
+    try:
+        real = project.resolve(path.strip())
+    except GuidanceError as error:
+        if error.code != "NOT_FOUND":
+            raise
+        # It is hidden, so nothing is listed under it, as for a path that does not exist.
+        real = Path(os.path.normpath(project.root / path.strip()))
     if not real.is_relative_to(project.root):
         raise GuidanceError("OUTSIDE_PROJECT", f"{path} is outside. Pass it as project_path.")
     return "" if real == project.root else real.relative_to(project.root).as_posix()
 
 
-def _listed(project: Project, under: str) -> list[str]:
-    paths = list(filter(str.isprintable, project.files()))
-    if under:
-        paths = [path for path in paths if f"{path}/".startswith(f"{under}/")]
-    if under and not paths:
-        raise GuidanceError("NOT_FOUND", f"{under} holds no files, or only ignored ones.")
-    return paths
-
-
-def _size(project: Project, path: str) -> int:
-    try:
-        return os.lstat(f"{project.root}/{path}").st_size
-    except OSError:
-        return 0
+def _listed(project: Project, under: str) -> tuple[dict[str, int], str]:
+    """Give the files under a path with their sizes, and a note on what is left out there."""
+    listing, start = project.listing(), f"{under}/" if under else ""
+    sizes = {
+        path: stamp[0]
+        for path, stamp in sorted(listing.files.items())
+        if f"{path}/".startswith(start) and path.isprintable()
+    }
+    near = {
+        path: cause
+        for path, cause in listing.left_out.items()
+        if path.startswith(start) or (path.endswith("/") and start.startswith(path))
+    }
+    note = Listing({}, near).note()
+    if under and not sizes:
+        advice = f" {note} To look inside such a folder, pass it as project_path." if near else ""
+        raise GuidanceError("NOT_FOUND", f"{under} holds none of the project's files.{advice}")
+    return sizes, note
 
 
 def tree(services: Services, path: str, max_depth: int) -> Reply:
     """List files and folders, to the greatest depth at which all entries fit."""
     project = services.get(Project)
     under = relative(project, path)
-    files = _listed(project, under)
+    sizes, note = _listed(project, under)
+    files = list(sizes)
     base = under.count("/") + 1 if under and files != [under] else under.count("/")
     held: collections.Counter[str] = collections.Counter()
     for holder, count in collections.Counter(each.rpartition("/")[0] for each in files).items():
@@ -86,7 +98,7 @@ def tree(services: Services, path: str, max_depth: int) -> Reply:
             entries.append({"path": each, "type": "directory", "files": held[each]})
             lines.append(f"{indent}{name}/ {counted(held[each], 'file')}")
         else:
-            size, language = _size(project, each), language_of(each) if is_code(each) else None
+            size, language = sizes[each], language_of(each) if is_code(each) else None
             entries.append({"path": each, "type": "file", "language": language, "size": size})
             lines.append(
                 f"{indent}{name} {size}" if size < 1000 else f"{indent}{name} {size // 1000}k"
@@ -97,7 +109,7 @@ def tree(services: Services, path: str, max_depth: int) -> Reply:
     if deeper:
         head += f"; {deeper:,} entries below depth {depth} are left out: give relative_path"
     data = {"entries": entries[:MAX_ENTRIES], "files": len(files), "capped": capped or deeper > 0}
-    return Reply("\n".join([head, *lines]), data, kind="source")
+    return Reply("\n".join(filter(None, [head, note, *lines])), data, kind="source")
 
 
 def snapshot(services: Services, name: str, path: str, file_bytes: int, total_bytes: int) -> Reply:
@@ -114,10 +126,11 @@ def snapshot(services: Services, name: str, path: str, file_bytes: int, total_by
             "'output_path' is a file name ending in .json, and no device such as nul.json. "
             "Snapshots go to the cache folder.",
         )
-    paths, files = _listed(project, relative(project, path)), Files(project.root)
+    sizes, note = _listed(project, relative(project, path))
+    paths, files = list(sizes), Files(project.root)
     contents, skipped, room = {}, {}, total_bytes
     for each in sorted(paths, key=scan_order):
-        size = _size(project, each)
+        size = sizes[each]
         if size > min(file_bytes, room):
             skipped[each] = "over max_file_bytes" if size > file_bytes else "over max_total_bytes"
         elif (content := files.read(each)) is None:
@@ -127,7 +140,9 @@ def snapshot(services: Services, name: str, path: str, file_bytes: int, total_by
         else:
             contents[each] = redact(decode(content))
             room -= len(content)
-    folder = Folders.private(services.get(Folders).cache / "snapshots" / project.key)
+    folder = Folders.private(
+        services.get(Folders).cache / "snapshots" / f"{project.view}{project.key}"
+    )
     whole = {"format": SNAPSHOT_FORMAT, "tree": paths, "files": contents, "skipped": skipped}
     try:
         write_atomic(folder / given.name, json.dumps(whole, ensure_ascii=False), mode=0o600)
@@ -139,16 +154,17 @@ def snapshot(services: Services, name: str, path: str, file_bytes: int, total_by
     lines = [f"Wrote {folder / given.name}: {len(contents):,} of {counted(len(paths), 'file')}."]
     lines += [f"Skipped {count:,}: {cause}" for cause, count in causes.most_common()]
     data = {"path": str(folder / given.name), "files": len(contents), "bytes": total_bytes - room}
-    return Reply("\n".join(lines), data | {"skipped": dict(causes)})
+    return Reply("\n".join([*lines, note]).strip(), data | {"skipped": dict(causes)})
 
 
 def architecture(services: Services) -> Reply:
     """Sum up the languages, modules, entry points and busiest symbols."""
+    stack, listing = services.get(Stack), services.get(Project).listing()
     with complete_graph(services) as graph:
-        return _architecture(graph, services.get(Stack))
+        return _architecture(graph, stack, listing)
 
 
-def _architecture(graph: Graph, stack: Stack) -> Reply:
+def _architecture(graph: Graph, stack: Stack, listing: Listing) -> Reply:
     files = graph.rows("SELECT path, lines FROM files")
     code = {path: lines for path, lines in files if is_code(path)}
     source = {path: lines for path, lines in code.items() if role(path) == "source"} or code
@@ -171,16 +187,21 @@ def _architecture(graph: Graph, stack: Stack) -> Reply:
     ]
     entries = sorted(filter(is_entry_point, source), key=lambda path: (path.count("/"), path))
     called, calling = _busiest(graph, source)
-    totals = {"files": len(files), "code files": len(code), "lines of code": sum(code.values())}
+    totals = {
+        "files": len(listing.files),
+        "code files": len(code),
+        "lines of code": sum(code.values()),
+    }
     totals["symbols"] = graph.rows("SELECT count(*) FROM symbols")[0][0]
     lines = [
         ", ".join(f"{count:,} {name}" for name, count in totals.items()),
         "Files by language: " + ", ".join(f"{name} {count:,}" for name, count in languages),
         str(stack),
+        listing.note(),
         f"Entry points ({len(entries)}): {', '.join(entries[:10]) or 'none by name'}",
         f"## Modules ({len(listed)} of {len(sizes)}, without tests), and those they import most",
         *(
-            f"{m['path']}/ {m['files']}" + f" → {', '.join(m['uses'])}" * bool(m["uses"])
+            f"{m['path']}/ {m['files']} → {', '.join(m['uses'])}".removesuffix(" → ")
             for m in listed
         ),
         "## Most called, by number of callers outside tests",

@@ -5,20 +5,21 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import attrs
-from agent_guidance import GuidanceError, Next, Project, Reply, Services, counted
+from agent_guidance import GuidanceError, Next, Project, Reply, Services, counted, redact
 
 from .._callgraph import complete_graph, find_definitions, names
 from .._facts import CALLABLES, Facts, Symbol
 from .._index.files import is_code
 from .._index.text import (
-    BINARY,
     NOT_UTF8,
+    UTF16_MARKS,
     decode,
     encoding_fault,
+    is_binary,
     split_lines,
-    unfit,
     with_line_feeds,
 )
 from .._service import Code
@@ -30,35 +31,32 @@ _SHORT_CONSTANT = 3
 
 @attrs.frozen
 class _Source:
+    """A file's text, and what a reader should know of how it is stored."""
+
     path: str
     content: bytes
     lines: list[str]
+    notes: list[str]
 
     @classmethod
     def open(cls, project: Project, asked: str) -> _Source:
-        real = project.resolve(asked.strip())
-        if os.sep == "/" and not os.path.exists(real):
-            real = project.resolve(asked.strip().replace("\\", "/"))
-        inside = real.is_relative_to(project.root)
-        path = real.relative_to(project.root).as_posix() if inside else str(real)
-        if os.path.isdir(real):
-            raise GuidanceError("INVALID_ARGUMENT", f"{path} is a folder. List it with `tree`.")
-        if not os.path.isfile(real):
-            name = real.name.lower()
-            alike = [each for each in project.files() if each.lower().rpartition("/")[2] == name]
-            alike = difflib.get_close_matches(path, alike[:500], 3, 0)
-            hint = f" Files of that name: {', '.join(alike)}." if alike else " Try `search`."
-            raise GuidanceError("NOT_FOUND", f"There is no file {path[:300]}.{hint}")
+        real, path = _find(project, asked.strip())
         try:
             with real.open("rb") as file:
-                content = with_line_feeds(file.read(MAX_READ_BYTES + 1))
+                stored = file.read(MAX_READ_BYTES + 1)
         except OSError as error:
             raise GuidanceError("UNREADABLE", f"{path}: {error.strerror}.") from error
-        if len(content) > MAX_READ_BYTES:
+        if len(stored) > MAX_READ_BYTES:
             raise GuidanceError("TOO_LARGE", f"{path} is over {MAX_READ_BYTES:,} bytes.")
-        if (problem := unfit(content)) == BINARY or problem.startswith(NOT_UTF8):
-            raise GuidanceError("NOT_TEXT", f"{path} is {problem}, and is not shown.")
-        return cls(path, content, split_lines(decode(content)))
+        if is_binary(content := with_line_feeds(stored)):
+            raise GuidanceError("NOT_TEXT", f"{path} is binary, and is not shown.")
+        notes = {
+            "CRLF": b"\r\n" in content,
+            "UTF-16": stored.startswith(UTF16_MARKS),
+            f"{NOT_UTF8}: \ufffd marks other bytes": encoding_fault(content),
+        }
+        lines = split_lines(decode(content))
+        return cls(path, content, lines, [note for note, holds in notes.items() if holds])
 
     def facts(self, services: Services) -> Facts:
         if not is_code(self.path):
@@ -74,14 +72,35 @@ class _Source:
     def reply(
         self, title: str, lines: list[str], data: dict[str, object], rest: Next | None
     ) -> Reply:
-        notes = ["CRLF"] * (b"\r\n" in self.content)
-        notes += [f"{NOT_UTF8}: \ufffd marks other bytes"] * bool(encoding_fault(self.content))
-        head = "; ".join([f"{self.path} {title} of {len(self.lines):,}", *notes])
+        head = "; ".join([f"{self.path} {title} of {len(self.lines):,}", *self.notes])
         data = {"path": self.path, "total_lines": len(self.lines), **data}
         facts = {"source_size": len(self.content)}
         return Reply(
             "\n".join([head, *lines]), data, kind="source", large=True, next=rest, facts=facts
         )
+
+
+def _find(project: Project, asked: str) -> tuple[Path, str]:
+    """Give a file's real path and its name in replies. A hidden file is told of as absent."""
+    if os.sep == "/" and not os.path.lexists(project.root / asked):
+        asked = asked.replace("\\", "/")
+    try:
+        real, hidden = project.resolve(asked), False
+    except GuidanceError as error:
+        if error.code != "NOT_FOUND":
+            raise
+        real, hidden = Path(os.path.normpath(project.root / asked)), True
+    inside = real.is_relative_to(project.root)
+    path = real.relative_to(project.root).as_posix() if inside else str(real)
+    if os.path.isfile(real) and not hidden:
+        return real, path
+    files = project.listing().files
+    if os.path.isdir(real) and (not project.view or any(p.startswith(f"{path}/") for p in files)):
+        raise GuidanceError("INVALID_ARGUMENT", f"{path} is a folder. List it with `tree`.")
+    alike = sorted(each for each in files if each.lower().rpartition("/")[2] == real.name.lower())
+    alike = difflib.get_close_matches(path[:300], alike[:500], 3, 0)
+    hint = f"Files of that name: {', '.join(alike)}." if alike else "Try `search`."
+    raise GuidanceError("NOT_FOUND", f"There is no file {path[:300]}. {hint}")
 
 
 def read(
@@ -112,7 +131,7 @@ def read(
 
 
 def _ambiguous(symbol: str, choices: Sequence[str]) -> GuidanceError:
-    listed = ", ".join(choices[:20]) + ", …" * (len(choices) > 20)
+    listed = ", ".join([*choices[:20], "…"] if len(choices) > 20 else choices)
     return GuidanceError(
         "AMBIGUOUS", f"'{symbol}' has {len(choices)} definitions: {listed}. Name one."
     )
@@ -163,6 +182,9 @@ def _skeleton(source: _Source, facts: Facts, first: int, last: int) -> Reply:
     for each in symbols:
         short = each.kind == "constant" and each.end_line - each.line < _SHORT_CONSTANT
         kept.update(range(each.line, (each.end_line if short else each.head_line) + 1))
+    # Only an exact read gives secrets. A skeleton is asked for without knowing what it holds.
+    redacted = redact("\n".join(source.lines)).split("\n")
+    source = attrs.evolve(source, lines=redacted[: len(source.lines)])
     lines, gaps, previous = [], [], first - 1
     for number in [*sorted(n for n in kept if first <= n <= last), last + 1]:
         if any(line.strip() for line in source.lines[previous : number - 1]):
@@ -170,7 +192,8 @@ def _skeleton(source: _Source, facts: Facts, first: int, last: int) -> Reply:
             lines.append(f"…{previous + 1}-{number - 1}")
         lines += source.numbered(number, min(number, last))
         previous = number
-    lines += [f"Partial: {facts.problem}."] * bool(facts.problem)
+    if facts.problem:
+        lines.append(f"Partial: {facts.problem}.")
     data: dict[str, object] = {"content": "\n".join(lines), "gaps": gaps}
     return source.reply(f"skeleton, lines {first}-{last}", lines, data, None)
 
@@ -181,7 +204,8 @@ def symbols(services: Services, path: str, *, nested: bool) -> Reply:
     facts = source.facts(services)
     found = list(_visible(facts.symbols) if nested else facts.symbols)
     lines = [f"{source.path}: {facts.language}, {counted(len(found), 'symbol')}"]
-    lines += [f"Partial: {facts.problem}."] * bool(facts.problem)
+    if facts.problem:
+        lines.append(f"Partial: {facts.problem}.")
     data = [
         {"name": each.name, "kind": each.kind, "parent": each.name.rpartition(".")[0] or None}
         | {"line": each.line, "end_line": each.end_line, "signature": each.signature}

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 import attrs
 from agent_guidance import Reply, Services, counted
+from agent_guidance_search import rank as rank_texts
 from agent_guidance_search import terms
 
 from .._facts import CALLABLES
 from .._graph import Definition, Graph
-from .._index.files import Files, role
+from .._index.documents import ROLE_WEIGHTS
+from .._index.files import Files, role, scan_order
 from .._index.index import CodeIndex, open_index, search_indexes
 from .._index.ranking import Found, rank
+from .._index.text import unfit
 from .._world import last_part
+from .lines import Line, best_line, snippets, stems
+from .mentions import MAX_LINES, find_mentions, find_unranked
 from .replies import first, required
-from .scan import Line, best_line, find_text, scan, snippet, stems
 
 FIRST_BUILD_SECONDS = 1.2
 CATCH_UP_SECONDS = 20.0
+SCANNED_FILES = 400
+_ALWAYS_SCANNED = 100
+_PATH_WEIGHT = 5
 _SCAN_SECONDS = 0.5
-_MOST_LINES = 20_000
+_UNRANKED_HITS = 3
 _ORDER = ("source", "aside", "test", "other", "prose", "data")
+_NAME = re.compile(r"[\w$]++(?:(?:\.|::|#)[\w$]++)*+")
 
 
 @attrs.frozen
@@ -46,7 +55,7 @@ class Place:
 
     def data(self) -> dict[str, object]:
         """Give it as JSON values."""
-        return attrs.asdict(self) | {"symbol": self.symbol and self.symbol.name}
+        return attrs.asdict(self, recurse=False) | {"symbol": self.symbol and self.symbol.name}
 
 
 def search(services: Services, query: str, limit: int) -> Reply:
@@ -54,21 +63,13 @@ def search(services: Services, query: str, limit: int) -> Reply:
     query, index = required(query), open_index(services)
     quoted = len(query) > 2 and query[0] == query[-1] and query[0] in "\"'`"
     if (quoted and query[0] not in query[1:-1]) or not terms(query):
-        return _exact(services, index, query[1:-1] if quoted else query, limit, word=False)
-    note = ""
+        return _exact(services, query[1:-1] if quoted else query, limit, word=False)
     patience = CATCH_UP_SECONDS if index.built else FIRST_BUILD_SECONDS
     if mark := index.catch_up(patience, links=False, impatient=True):
-        found = rank(query, index.graph, *search_indexes(services), limit)
-        files = Files(index.project.root)
-        found = _literal_first(files, found, query)
-        places = [locate(index.graph, files, each, query) for each in found[:limit]]
+        places, note = _ranked(services, index, query, limit)
         index.confirm(mark)
-        if not found:
-            places = _in_data(index, files, query)[:limit]
-        if len(found) > limit:
-            note = f"The best {limit} files; raise limit for weaker matches."
     else:
-        places, note = scanned(index, query, time.monotonic() + _SCAN_SECONDS)
+        places, note = scanned(services, query, time.monotonic() + _SCAN_SECONDS)
         places = places[:limit]
     lines = [*map(str, places)] or ["No match."]
     data = {"hits": [each.data() for each in places], "note": note}
@@ -77,48 +78,97 @@ def search(services: Services, query: str, limit: int) -> Reply:
 
 def references(services: Services, query: str, limit: int) -> Reply:
     """List the lines that hold a whole word."""
-    return _exact(services, open_index(services), required(query), limit, word=True)
+    return _exact(services, required(query), limit, word=True)
 
 
-def scanned(index: CodeIndex, query: str, deadline: float) -> tuple[list[Place], str]:
-    """Answer without the index, with a note that says so."""
-    paths = index.survey.paths or index.project.files()
-    lines, read = scan(Files(index.project.root), paths, query, deadline)
-    note = f"From a scan of {read:,} of {counted(len(paths), 'file')}: {index.state}."
-    return [Place(*line) for line in lines], note
-
-
-def locate(graph: Graph, files: Files, found: Found, query: str) -> Place:
-    """Pick the line of a file to show."""
-    score, wanted = round(found.score, 3), stems(query)
-    others = [hit.data for hit in found.chunks[:3] if hit.score > 0.7 * found.chunks[0].score]
-    spots = []
-    for line, start, end in others or [(1, 0, 20_000)]:
-        content = files.read(found.path, start, end - start) or b""
-        exact = query.encode() in content
-        offset, raw = best_line(content, [query.lower().encode()] if exact else wanted)
-        spots.append((line + offset, raw))
-    (line, raw), symbol = spots[0], found.definition
-    if symbol:
-        line, text = symbol.line, symbol.signature
+def _ranked(
+    services: Services, index: CodeIndex, query: str, limit: int
+) -> tuple[list[Place], str]:
+    graph, files = index.graph, Files(index.project.root)
+    # The model has nothing to add to a name that the project defines.
+    is_name = bool(_NAME.fullmatch(query) and graph.declaring(re.split(r"[.:#]", query)[-1]))
+    found = rank(query, graph, *search_indexes(services, meaning=not is_name), limit)
+    found = _literal_first(files, found, query)
+    places = locate(graph, files, found[:limit], query)
+    note = f"The best {limit} files; raise limit for weaker matches." if len(found) > limit else ""
+    covered = is_name or any(hit.coverage > 0.99 for each in found[:limit] for hit in each.chunks)
+    if covered and len(found) >= limit:
+        return places, note
+    lines, unsearched = find_unranked(services, query, _UNRANKED_HITS if places else limit)
+    exact = {place.path: place for place in _places(lines, query)}
+    if not covered:
+        places = [*exact.values(), *(place for place in places if place.path not in exact)]
     else:
-        symbol, text = _enclosing(graph, found.path, line, raw), snippet(raw)
-    inside = range(symbol.line, symbol.end_line + 1) if symbol else [line]
-    also = tuple(sorted(each for each, _ in spots[not found.definition :] if each not in inside))
-    return Place(found.path, line, text, score, symbol, also if others else ())
+        # A data file may have matched by a word near its start, and hold the query further on.
+        places = [*(exact.pop(place.path, place) for place in places), *exact.values()]
+    return places[:limit], note if places else unsearched
 
 
-def _in_data(index: CodeIndex, files: Files, query: str) -> list[Place]:
-    """Look for the query itself in the data files, of which only the start is indexed."""
-    paths = sorted(path for path in index.survey.paths if role(path) == "data")
-    lines = (next(find_text(files, [path], query, word=True), None) for path in paths)
-    return [Place(*line) for line in lines if line]
+def scanned(services: Services, query: str, deadline: float) -> tuple[list[Place], str]:
+    """Answer without the index, from the files most likely to matter, with a note that says so."""
+    index, wanted = open_index(services), stems(query)
+    paths, files = index.listing().files, Files(index.project.root)
+    words = [each.decode() for each in wanted]
+
+    def order(path: str) -> tuple[int, int, int, str]:
+        tier, depth = scan_order(path)
+        return tier, -sum(word in path.lower() for word in words), depth, path
+
+    read: list[str] = []
+    counts, sizes = [], []
+    for path in sorted(filter(str.isprintable, paths), key=order)[:SCANNED_FILES]:
+        if len(read) >= _ALWAYS_SCANNED and time.monotonic() > deadline:
+            break
+        content = files.read(path) or b""
+        text = b"" if unfit(content) else content.lower()
+        read.append(path)
+        sizes.append(len(text))
+        in_path = {word: _PATH_WEIGHT for word in words if word in path.lower()}
+        counts.append({word: text.count(word.encode()) + in_path.get(word, 0) for word in words})
+    scores = {read[each.place]: each.score for each in rank_texts(words, counts, sizes)}
+    best = sorted(scores, key=lambda path: -scores[path] * ROLE_WEIGHTS[role(path)])[:30]
+    lines = [best_line(path, files.read(path) or b"", wanted) for path in best]
+    note = f"From a scan of {len(read):,} of {counted(len(paths), 'file')}: {index.state}."
+    return _places(lines), note
 
 
-def _enclosing(graph: Graph, path: str, line: int, raw: bytes) -> Definition | None:
+def _places(lines: Sequence[Line], around: str = "") -> list[Place]:
+    texts = snippets(lines, around)
+    return [Place(each.path, each.line, text) for each, text in zip(lines, texts, strict=True)]
+
+
+def locate(graph: Graph, files: Files, found: Sequence[Found], query: str) -> list[Place]:
+    """Pick the line to show of each file."""
+    wanted = stems(query)
+    spots = [list(_spots(files, each, query, wanted)) for each in found]
+    texts = snippets([best for best, *_ in spots], query)
+    places = []
+    for each, lines, shown in zip(found, spots, texts, strict=True):
+        line, text, symbol = lines[0].line, shown, each.definition
+        if symbol:
+            line, text = symbol.line, symbol.signature
+        else:
+            symbol = _enclosing(graph, each.path, line, text)
+        inside = range(symbol.line, symbol.end_line + 1) if symbol else [line]
+        also = sorted({spot.line for spot in lines if each.chunks and spot.line not in inside})
+        places.append(Place(each.path, line, text, round(each.score, 3), symbol, tuple(also)))
+    return places
+
+
+def _spots(files: Files, found: Found, query: str, wanted: Sequence[bytes]) -> Iterator[Line]:
+    """Give the best line of each of a file's best chunks."""
+    chunks = [hit.data for hit in found.chunks[:3] if hit.score > 0.7 * found.chunks[0].score]
+    chunks, needle = chunks or [(1, 0, 20_000)], query.encode()
+    content = files.read(found.path, size=max(end for *_, end in chunks)) or b""
+    for _, start, end in chunks:
+        exact = content.find(needle, start, end) >= 0
+        yield best_line(found.path, content, [needle.lower()] if exact else wanted, start, end)
+
+
+def _enclosing(graph: Graph, path: str, line: int, text: str) -> Definition | None:
     """Give the function or type at a line; for a comment or decorator, the one it leads to."""
-    leads = raw.lstrip().startswith((b"//", b"/*", b"*", b"@"))
-    near = graph.within(path, line, line + 12 * leads)
+    leads = text.startswith(("//", "/*", "*", "@"))
+    near = graph.within(path, line, line + 12 if leads else line)
     around = [each for each in near if each.line <= line]
     if function := next((each for each in around if each.kind in CALLABLES), None):
         return function
@@ -135,7 +185,7 @@ def _literal_first(files: Files, found: list[Found], query: str) -> list[Found]:
     for each in found[:20]:
         for place, hit in enumerate(each.chunks[:3]):
             _, start, end = hit.data
-            if hit.coverage > 0.99 and needle in (files.read(each.path, start, end - start) or b""):
+            if hit.coverage > 0.99 and needle in (files.read(each.path, size=end) or b"")[start:]:
                 each.chunks.insert(0, each.chunks.pop(place))
                 each.definition = None
                 holders.add(each.path)
@@ -143,28 +193,25 @@ def _literal_first(files: Files, found: list[Found], query: str) -> list[Found]:
     return sorted(found, key=lambda each: each.score * (-3 if each.path in holders else -1))
 
 
-def _exact(services: Services, index: CodeIndex, text: str, limit: int, *, word: bool) -> Reply:
-    paths: Iterable[str]
-    definitions = []
-    if index.built and (mark := index.catch_up(CATCH_UP_SECONDS, links=False)):
-        paths = [row[0] for row in index.graph.rows("SELECT path FROM files WHERE lines")]
+def _exact(services: Services, text: str, limit: int, *, word: bool) -> Reply:
+    index, definitions = open_index(services), []
+    # The index only speeds this up and puts definitions first, so it is not worth a long wait.
+    if index.built and (mark := index.catch_up(FIRST_BUILD_SECONDS, links=False, impatient=True)):
         definitions = index.graph.definitions(last_part(text))
         index.confirm(mark)
-    else:
-        paths = filter(str.isprintable, index.project.files())
-    lines: list[Line] = []
-    total, holders = 0, set()
-    for line in find_text(Files(index.project.root), paths, text, word=word):
-        total += 1
-        holders.add(line.path)
-        if total <= _MOST_LINES:
-            lines.append(line)
+    found = find_mentions(services, text, word=word)
     defining = {(each.path, each.line) for each in definitions}
-    ranks = {path: _ORDER.index(role(path)) for path in holders}
-    lines.sort(key=lambda each: (each[:2] not in defining, ranks[each.path], each))
-    head = f"{counted(total, 'line')} in {counted(len(holders), 'file')}"
-    if total > _MOST_LINES:
-        head += f"; only {_MOST_LINES:,} are listed, so ask for something rarer"
-    shown = first(services, [f"- {e.path}:{e.line} {e.snippet}" for e in lines], limit, "line")
-    data = {"total": total, "files": len(holders), "hits": [each._asdict() for each in lines]}
-    return Reply("\n".join([head, *shown]) if total else "No match.", data, kind="source")
+    ranks = {path: _ORDER.index(role(path)) for path in {line.path for line in found.lines}}
+    lines = sorted(found.lines, key=lambda each: (each[:2] not in defining, ranks[each.path]))
+    hits = [
+        {"path": line.path, "line": line.line, "snippet": snippet}
+        for line, snippet in zip(lines, snippets(lines, text), strict=True)
+    ]
+    head = f"{counted(found.total, 'line')} in {counted(found.files, 'file')}"
+    if found.total > MAX_LINES:
+        head += f"; only {MAX_LINES:,} are listed, so ask for something rarer"
+    listed = [f"- {hit['path']}:{hit['line']} {hit['snippet']}" for hit in hits]
+    # The note comes first, where paging cannot cut it off.
+    said = [head if hits else "No match.", found.note, *first(services, listed, limit, "line")]
+    data = {"total": found.total, "files": found.files, "hits": hits, "note": found.note}
+    return Reply("\n".join(filter(None, said)), data, kind="source")

@@ -19,7 +19,7 @@ def advance(services: Services) -> Progress:
     if not (services.project and services.project.readable):
         return Progress(0, 0)
     index, history = open_index(services), open_history(services)
-    if not (index.catch_up(0.25) and history.wait(0.25)):
+    if not (index.catch_up(0.25, whole=True) and history.wait(0.25)):
         return Progress(min(index.progress.done, index.progress.total - 1), index.progress.total)
     vectors = search_indexes(services)[1].progress()
     return Progress(index.progress.done + vectors.done, index.progress.total + vectors.total)
@@ -37,11 +37,11 @@ def diagnose(_request: SectionRequest, services: Services) -> str | None:
     if not (services.project and services.project.readable):
         return None
     index = open_index(services)
-    if not index.catch_up(1.0):
+    if not index.catch_up(1.0, whole=True):
         return f"{index.state.capitalize()}."
-    graph = index.graph
+    graph, listing = index.graph, index.listing()
     files, symbols = (graph.rows(f"SELECT count(*) FROM {t}")[0][0] for t in ("files", "symbols"))
-    how = "watched" if index.survey.watching else "checked on each call"
+    how = "watched" if listing.watched else "checked on each call"
     by_name = [name for name in LANGUAGES if not resolves_calls(name)]
     lines = [
         f"Up to date: {counted(files, 'file')}, {counted(symbols, 'symbol')}; {how}.",
@@ -52,10 +52,10 @@ def diagnose(_request: SectionRequest, services: Services) -> str | None:
     for path, problem in graph.rows("SELECT path, problem FROM files WHERE problem != ''"):
         cause, _, line = problem.partition(" at line ")
         causes.setdefault(cause, []).append(f"{path}:{line}" if line else path)
-    if index.survey.misnamed:
-        causes["unprintable name"] = list(map(ascii, index.survey.misnamed))
+    if misnamed := [ascii(path) for path in listing.files if not path.isprintable()]:
+        causes["unprintable name"] = misnamed
     for cause, paths in sorted(causes.items()):
         paths.sort(key=lambda path: (not is_code(path.partition(":")[0]), path))
         named = first(services, paths, 2 if cause == BINARY else _NAMED_PROBLEMS, "file")
         lines.append(f"{cause} ({len(paths):,}): {', '.join(named)}")
-    return "\n".join(lines)
+    return "\n".join(filter(None, [*lines, listing.note()]))

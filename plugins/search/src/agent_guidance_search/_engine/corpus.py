@@ -48,6 +48,10 @@ class Corpus:
         self._layout: tuple[str | None, tuple[list[str], dict[str, int], Ints, Ints]] | None = None
         self._arrange(np.zeros(0, bool))
 
+    def copy_from(self, path: Path) -> None:
+        """Take over the documents of another index with the same fields."""
+        self._database.copy_from(path)
+
     def close(self) -> None:
         """Let go of the file and stop embedding."""
         self.vectors.reset()

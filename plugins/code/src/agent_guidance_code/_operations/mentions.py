@@ -1,0 +1,247 @@
+"""Finds every line on which some text stands, in any of the project's files.
+
+It never waits for the index. Where the index has an up-to-date word filter of a file, that may
+spare reading it; every other file is read.
+"""
+
+from __future__ import annotations
+
+import collections
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import attrs
+from agent_guidance import Listing, Services, counted, is_link, redact
+
+from .._index.files import Files, is_ranked_whole
+from .._index.index import CodeIndex, open_index
+from .._index.text import BINARY, HEAD_BYTES, HUGE, MINIFIED, encoding_fault, is_binary
+from .._index.words import holding, words_of
+from .._languages import MAX_SOURCE_BYTES
+from .lines import Line, excerpt
+
+MAX_LINES = 20_000
+MAX_FILE_BYTES = 64_000_000
+# Of the files that are too large for a word filter, a search reads so much in all.
+MAX_LARGE_BYTES = 512_000_000
+_REMEMBERED_LINES = 5_000
+_NAMED = 3
+_LINK = "link"
+_WORD_BYTES = frozenset(b for b in range(128) if chr(b).isalnum() or chr(b) in "_$")
+
+
+@attrs.frozen
+class Mentions:
+    """Where some text stands.
+
+    Attributes:
+        lines: By path and line; at most `MAX_LINES`.
+        total: How many lines there are.
+        files: How many files hold them.
+        note: One line that counts what was not searched, for any reply that gives a total or says
+            that there is none. Empty if everything was.
+    """
+
+    lines: Sequence[Line]
+    total: int
+    files: int
+    note: str
+
+
+class _Sieve:
+    """The files of one listing, sorted by what the index knew of them at one moment."""
+
+    def __init__(self, index: CodeIndex, listing: Listing) -> None:
+        self.source = listing, index.version
+        self.filters: list[tuple[str, bytes]] = []
+        self.unfiltered: list[str] = []
+        self.skipped: dict[str, list[str]] = {}
+        self.results: dict[tuple[str, bool], Mentions] = {}
+        self._known = index.known
+        self._unranked: list[tuple[str, bytes]] | None = None
+        for path, stamp in listing.files.items():
+            known = self._known.get(path)
+            if known is None or known.stamp != stamp:
+                if path.isprintable():
+                    self.unfiltered.append(path)
+                else:
+                    self.skipped.setdefault("with an unprintable name", []).append(ascii(path))
+            elif known.words:
+                self.filters.append((path, known.words))
+            elif known.problem == BINARY:
+                self.skipped.setdefault(BINARY, []).append(path)
+            else:
+                self.unfiltered.append(path)
+
+    def unranked(self) -> list[tuple[str, bytes]]:
+        """Give the filters of the files of which `search` may have ranked only part."""
+        if self._unranked is None:
+            self._unranked = [
+                (path, words)
+                for path, words in self.filters
+                if not is_ranked_whole(path)
+                or getattr(self._known.get(path), "problem", "") in (MINIFIED, HUGE)
+            ]
+        return self._unranked
+
+
+_SIEVES: weakref.WeakKeyDictionary[CodeIndex, _Sieve] = weakref.WeakKeyDictionary()
+_LOCK = threading.Lock()
+
+
+def _sieve(index: CodeIndex) -> _Sieve:
+    listing = index.listing()
+    with _LOCK:
+        sieve = _SIEVES.get(index)
+    if sieve is None or sieve.source != (listing, index.version):
+        sieve = _Sieve(index, listing)
+        with _LOCK:
+            _SIEVES[index] = sieve
+    return sieve
+
+
+def find_mentions(services: Services, text: str, *, word: bool = True) -> Mentions:
+    """Find the lines that hold some text: as a whole word, or else anywhere."""
+    index = open_index(services)
+    sieve = _sieve(index)
+    if found := sieve.results.get((text, word)):
+        return found
+    reader = _Reader(services, index, sieve)
+    lines: list[Line] = []
+    total, files = 0, set()
+    for line in reader.find(sieve.filters, text, word=word):
+        total += 1
+        files.add(line.path)
+        if total <= MAX_LINES:
+            lines.append(line)
+    found = Mentions(lines, total, len(files), reader.note(found=bool(total)))
+    remembered = sum(len(each.lines) + 10 for each in list(sieve.results.values()))
+    if remembered + total > _REMEMBERED_LINES:
+        sieve.results.clear()
+    if total <= _REMEMBERED_LINES:
+        sieve.results[text, word] = found
+    return found
+
+
+def find_unranked(services: Services, text: str, most: int) -> tuple[list[Line], str]:
+    """Look for text in the files that are not ranked in full, such as data and minified code.
+
+    Give the first line of each of so many files, and a note for a reply that has found nothing.
+    """
+    index = open_index(services)
+    sieve = _sieve(index)
+    reader, lines = _Reader(services, index, sieve), []
+    for line in reader.find(sieve.unranked(), text, word=True, each_file_once=True):
+        lines.append(line)
+        if len(lines) >= most:
+            break
+    return lines, "" if lines else reader.note(found=False)
+
+
+class _Reader:
+    """Reads files for one search, and counts those that it cannot."""
+
+    def __init__(self, services: Services, index: CodeIndex, sieve: _Sieve) -> None:
+        self._check_cancelled: Callable[[], None] = services.check_cancelled
+        self._root, self._sieve, self._listing = index.project.root, sieve, sieve.source[0]
+        self._files, self._room = Files(self._root), MAX_LARGE_BYTES
+        self._skipped: dict[str, list[str]] = collections.defaultdict(list)
+
+    def find(
+        self,
+        filters: Sequence[tuple[str, bytes]],
+        text: str,
+        *,
+        word: bool,
+        each_file_once: bool = False,
+    ) -> Iterator[Line]:
+        needle = text.encode(errors="replace")
+        # Unless the text is a whole word, its first and last words may be parts of longer ones.
+        words = words_of(needle) if word else words_of(needle) - _ends(needle)
+        for path in sorted([*holding(filters, words), *self._sieve.unfiltered]):
+            self._check_cancelled()
+            content = self._read(path)
+            if b"\n" in needle:
+                content = content.replace(b"\r\n", b"\n")
+            for line in _lines(path, content, needle, word=word):
+                yield line
+                if each_file_once:
+                    break
+            if not needle.isascii() and encoding_fault(content):
+                self._skipped["not in UTF-8"].append(path)
+
+    def note(self, *, found: bool) -> str:
+        """Binary files and links are worth a word only when nothing was found."""
+        skipped = {cause: list(paths) for cause, paths in self._sieve.skipped.items()}
+        for cause, paths in self._skipped.items():
+            skipped.setdefault(cause, []).extend(paths)
+        minor = _counted_only(skipped.pop(BINARY, ()), skipped.pop(_LINK, ()))
+        parts = [*_named(skipped), *([] if found else minor)]
+        unsearched = f"Not searched: {'; '.join(parts)}." if parts else ""
+        return " ".join(filter(None, [unsearched, self._listing.note()]))
+
+    def _read(self, path: str) -> bytes:
+        size = self._listing.files[path][0]
+        if size > MAX_SOURCE_BYTES:
+            if is_binary(self._files.read(path, size=HEAD_BYTES) or b""):
+                return self._skip(BINARY, path)
+            if size > min(MAX_FILE_BYTES, self._room):
+                return self._skip("too large", path)
+            self._room -= size
+        content = self._files.read(path, size=MAX_FILE_BYTES)
+        if content is None:
+            return self._skip(_LINK if is_link(self._root / path) else "that cannot be read", path)
+        return self._skip(BINARY, path) if is_binary(content) else content
+
+    def _skip(self, cause: str, path: str) -> bytes:
+        self._skipped[cause].append(path)
+        return b""
+
+
+def _named(skipped: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for cause, paths in sorted(skipped.items()):
+        names = ", ".join([*sorted(paths)[:_NAMED], *(["…"] if len(paths) > _NAMED else [])])
+        yield f"{counted(len(paths), 'file')} {cause} ({names})"
+
+
+def _counted_only(binary: Sequence[str], links: Sequence[str]) -> Iterable[str]:
+    counts = {"binary file": len(binary), "link": len(links)}
+    return [counted(count, noun) for noun, count in counts.items() if count]
+
+
+def _ends(needle: bytes) -> set[bytes]:
+    """Give the words that touch either end of some text."""
+    return {w for w in words_of(needle) if needle.startswith(w) or needle.endswith(w)}
+
+
+def _lines(path: str, content: bytes, needle: bytes, *, word: bool) -> Iterator[Line]:
+    at = content.find(needle)
+    if at >= 0 and b"PRIVATE KEY" in content:
+        # No line inside a key tells by itself that it is one.
+        content = redact(content.decode(errors="replace")).encode()
+        at = content.find(needle)
+    line, counted_to = 1, 0
+    while at >= 0:
+        after = at + len(needle)
+        if word and not _stands_alone(content, at, after):
+            at = content.find(needle, at + 1)
+            continue
+        start, end = content.rfind(b"\n", 0, at) + 1, content.find(b"\n", at + 1)
+        end = len(content) if end < 0 else end
+        line, counted_to = line + content.count(b"\n", counted_to, start), start
+        yield Line(path, line, excerpt(content, start, end, at))
+        at = content.find(needle, end + 1)
+
+
+def _stands_alone(content: bytes, start: int, end: int) -> bool:
+    """Whether no letter, digit, `_` or `$` touches a range of a UTF-8 text."""
+    before = content[start - 1] if start else 32
+    after = content[end] if end < len(content) else 32
+    if before in _WORD_BYTES or after in _WORD_BYTES:
+        return False
+    if before < 128 and after < 128:
+        return True
+    left = content[max(start - 4, 0) : start].decode(errors="replace")[-1:]
+    right = content[end : end + 4].decode(errors="replace")[:1]
+    return not left.isalnum() and not right.isalnum()
