@@ -88,6 +88,17 @@ def test_a_new_or_edited_manifest_is_seen_by_the_next_call(stack):
     assert "flask" not in stack({"requirements.txt": "django"}).names
 
 
+def test_a_change_deep_in_the_tree_is_seen_by_the_next_call(stack):
+    assert stack({"apps/web/src/a.py": ""}).names == {"python"}
+    deep = {"apps/web/src/ui/package.json": '{"dependencies": {"vue": "3"}}', "apps/web/b.go": ""}
+    assert stack(deep).names == {"python", "go", "vue"}
+
+
+def test_what_is_installed_is_not_the_stack(stack):
+    files = {"a.go": "", "env/pyvenv.cfg": "home = /usr", "env/lib/x/requirements.txt": "flask"}
+    assert stack(files | {"env/lib/x/a.py": ""}).names == {"go"}
+
+
 def test_layout(stack):
     files = [
         "src/shop/api/a.py",

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import collections
 import functools
-import os
 import re
 import threading
-import time
 
-from agent_guidance import GuidanceError, Project
+import attrs
+from agent_guidance import GuidanceError, Listing, Project, redact
 
 from ._layout import outline
 from ._manifests import READERS
@@ -17,7 +16,6 @@ from ._stack import Framework, Package, Stack, knowledge
 
 MAX_MANIFESTS = 300
 MAX_MANIFEST_BYTES = 1_000_000
-_RELIST_SECONDS = 60
 # What lies here shows what the project tests, documents or borrows, not what it is built with.
 _ASIDE = re.compile(
     r"(?:^|/)(?:vendor|third[_-]party|testdata|_*fixtures?_*|examples?|samples?|benchmarks?"
@@ -27,66 +25,68 @@ _ASIDE = re.compile(
 
 
 class Survey:
-    """A change in or beside a known manifest is seen at once; any other within a minute."""
+    """Follows the project's listing, and reads a manifest again only when it has changed."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._listing: Listing | None = None
+        self._from_names = Stack()
+        self._manifests: list[tuple[str, int]] = []
+        self._read: dict[tuple[str, int, object], Package | str] = {}
         self._stack = Stack()
-        self._watched: dict[str, object] = {}
-        self._expires = 0.0
 
     def stack(self, project: Project) -> Stack:
         """Give the stack as it is now."""
+        listing = project.listing()
         with self._lock:
-            if not self._watched or any(_stamp(p) != was for p, was in self._watched.items()):
-                self._survey(project)
-            elif time.monotonic() > self._expires:
-                self._expires = float("inf")
-                threading.Thread(target=self._survey, args=[project], daemon=True).start()
+            if listing is not self._listing:
+                if self._listing is None or listing.files.keys() != self._listing.files.keys():
+                    self._from_names, self._manifests = _read_names(sorted(listing.files))
+                keys = [(path, reader, listing.files[path]) for path, reader in self._manifests]
+                self._read = {k: self._read.get(k) or _package(project, k[0], k[1]) for k in keys}
+                self._stack = _joined(self._from_names, list(self._read.values()))
+                self._listing = listing
             return self._stack
 
-    def _survey(self, project: Project) -> None:
-        watched = {str(project.root): _stamp(str(project.root))}
-        files = project.files()
-        own = [name for name in files if not _ASIDE.search(name)] or files
-        listing = "\n".join(own)
-        manifests = [
-            (path.count("/"), path, number)
-            for number, (pattern, _, _) in enumerate(READERS)
-            for path in _paths(pattern, listing)
-        ]
-        packages, problems = [], []
-        for _, path, number in sorted(manifests)[:MAX_MANIFESTS]:
-            for each in (project.root / path, (project.root / path).parent):
-                watched.setdefault(str(each), _stamp(str(each)))
-            try:
-                packages.append(Package(path, _frameworks(project, path, number)))
-            except (GuidanceError, OSError, ValueError, SyntaxError, RecursionError) as error:
-                problems.append(f"{path}: {error}")
-            except (AttributeError, TypeError):
-                problems.append(f"{path}: its dependencies are not in the usual form")
-        found: dict[str, Framework] = {}
-        for package in packages:
-            for framework in package.frameworks:
-                found.setdefault(framework.name, framework)
-        for name, pattern in knowledge()["files"].items():
-            if _paths(pattern, listing):
-                found.setdefault(name, Framework(name))
-        languages = _languages(own) or tuple(
-            dict.fromkeys(READERS[n][1] for *_, n in sorted(manifests))
-        )
-        self._stack = Stack(
-            languages, tuple(found.values()), tuple(packages), tuple(problems), outline(files)
-        )
-        self._watched, self._expires = watched, time.monotonic() + _RELIST_SECONDS
+
+def _read_names(files: list[str]) -> tuple[Stack, list[tuple[str, int]]]:
+    """Give what the names alone show, and the manifests with their readers, topmost first."""
+    own = [name for name in files if not _ASIDE.search(name)] or files
+    lines = "\n".join(own)
+    manifests = [
+        (path, reader)
+        for reader, (pattern, _, _) in enumerate(READERS)
+        for path in _paths(pattern, lines)
+    ]
+    manifests.sort(key=lambda manifest: (manifest[0].count("/"), manifest))
+    shown = [Framework(name) for name, end in knowledge()["files"].items() if _paths(end, lines)]
+    languages = _languages(own) or tuple(dict.fromkeys(READERS[n][1] for _, n in manifests))
+    problems = []
+    if (left := len(manifests) - MAX_MANIFESTS) > 0:
+        problems.append(f"{left:,} deeper manifests: only {MAX_MANIFESTS} are read")
+    stack = Stack(languages, tuple(shown), (), tuple(problems), outline(files))
+    return stack, manifests[:MAX_MANIFESTS]
 
 
-def _stamp(path: str) -> object:
+def _package(project: Project, path: str, reader: int) -> Package | str:
+    """Read a manifest, or say why that fails."""
     try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_nlink
+        return Package(path, _frameworks(project, path, reader))
+    except (GuidanceError, OSError, ValueError, SyntaxError, RecursionError) as error:
+        return redact(f"{path}: {error}")
+    except (AttributeError, TypeError):
+        return f"{path}: its dependencies are not in the usual form"
+
+
+def _joined(from_names: Stack, manifests: list[Package | str]) -> Stack:
+    packages = tuple(each for each in manifests if isinstance(each, Package))
+    problems = (*from_names.problems, *(each for each in manifests if isinstance(each, str)))
+    named: dict[str, Framework] = {}
+    for holder in (*packages, from_names):
+        for framework in holder.frameworks:
+            named.setdefault(framework.name, framework)
+    frameworks = tuple(named.values())
+    return attrs.evolve(from_names, frameworks=frameworks, packages=packages, problems=problems)
 
 
 def _paths(ending: str, listing: str) -> list[str]:
@@ -120,8 +120,8 @@ def _frameworks(project: Project, path: str, reader: int) -> tuple[Framework, ..
     for framework, pattern in _signs(language):
         if versions := [_version(version) for name, version in needs if pattern.fullmatch(name)]:
             # A driver's version is not the database's.
-            own = framework not in knowledge()["unversioned"]
-            found.append(Framework(framework, next(filter(None, versions), "") * own, language))
+            own = [] if framework in knowledge()["unversioned"] else versions
+            found.append(Framework(framework, next(filter(None, own), ""), language))
     return tuple(found)
 
 
@@ -137,6 +137,6 @@ def _version(given: object) -> str:
     """Give the major and minor of an exact version or a lower bound."""
     given = given.get("version") if isinstance(given, dict) else given
     found = re.search(
-        r"(?:^|[,(] *)(?:==?|>=?|~[=>]?|\^)? *v?(\d+(?:\.\d+)?)", str(given or "").strip()
+        r"(?:^|[,(]) *+(?:==?|>=?|~[=>]?|\^)? *+v?(\d+(?:\.\d+)?)", str(given or "").strip()
     )
     return found[1] if found else ""

@@ -6,7 +6,7 @@ from agent_guidance import Section, SectionRequest, Service, Services, hookimpl
 
 from ._stack import Stack
 
-_PACKAGES_SHOWN = 6
+_PACKAGES_SHOWN, _PROBLEMS_SHOWN = 6, 3
 
 
 def _detect(services: Services) -> Stack:
@@ -15,7 +15,7 @@ def _detect(services: Services) -> Stack:
         return Stack()
     from ._survey import Survey
 
-    return services.keep((Survey, project.root), Survey, idle=3600).stack(project)
+    return services.keep((Survey, project.root, project.view), Survey, idle=3600).stack(project)
 
 
 def _summary(request: SectionRequest, services: Services) -> str | None:
@@ -29,7 +29,9 @@ def _summary(request: SectionRequest, services: Services) -> str | None:
             lines.append(f"  {package.manifest}: {', '.join(f.name for f in package.frameworks)}")
         if len(packages) > _PACKAGES_SHOWN:
             lines.append(f"  and {len(packages) - _PACKAGES_SHOWN} more manifests")
-    lines += [f"Unreadable: {problem}" for problem in stack.problems[:3]]
+    lines += [f"Unreadable: {problem}" for problem in stack.problems[:_PROBLEMS_SHOWN]]
+    if len(stack.problems) > _PROBLEMS_SHOWN:
+        lines.append(f"and {len(stack.problems) - _PROBLEMS_SHOWN} more are unreadable")
     return "\n".join(lines).strip() or None
 
 
