@@ -81,6 +81,27 @@ def test_nothing_found(docs, server):
     assert docs().error == "NOT_FOUND"
 
 
+def test_a_404_that_means_no_match_does_not_blame_the_id(docs, server):
+    server.script.append((404, {"error": "no_libraries_found", "message": "None"}, {}))
+    assert "found no library 'nope'. Check its name." in docs("nope").text
+    server.script.append((404, {"error": "no_snippets_found", "message": "None"}, {}))
+    assert "Reword the query" in docs().text
+
+
+def test_a_filtered_search_says_so(docs, server):
+    server.script.append((200, {"results": [], "searchFilterApplied": True}, {}))
+    assert "filters may hide it" in docs("left-pad").text
+    server.script.append((200, {"results": [{"id": "/a/b"}], "searchFilterApplied": True}, {}))
+    assert "filters may have left out" in docs("b").text
+    assert "filters" not in docs("next.js").text
+
+
+def test_a_rate_limit_keeps_its_message(docs, server):
+    server.script.append((429, {"message": "Monthly quota used up"}, {"Retry-After": 90}))
+    assert "Monthly quota used up" in docs().text
+    assert "Monthly quota used up" in docs(query="other").text and len(server.seen) == 1
+
+
 def test_a_moved_library_is_followed_but_no_url_is(docs, server):
     server.script.append((301, {"redirectUrl": "/new/home"}, {}))
     assert docs().data["id"] == "/new/home"

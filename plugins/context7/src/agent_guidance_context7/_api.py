@@ -8,7 +8,7 @@ import re
 import time
 from typing import Any
 
-from agent_guidance import GuidanceError, Services
+from agent_guidance import GuidanceError, Services, redact
 
 from . import _http
 from ._cache import Cache
@@ -19,6 +19,8 @@ LIBRARY_ID = re.compile(r"/[^\s/]+/[^\s/]+(?:/\S+)?")
 _MOVES = 3
 _LONGEST_PAUSE = 3600
 _OTHER_LIBRARY = "Read the installed package's source, or name another library."
+# A 404 with one of these codes is an empty answer, and says nothing against the library's id.
+_NO_MATCH = "no_libraries_found", "no_snippets_found"
 _FAILURES = {
     202: ("NOT_READY", "Context7 has not indexed this library yet. Try in a few minutes."),
     400: ("INVALID_ARGUMENT", "Context7 refused the library name or the query."),
@@ -45,22 +47,25 @@ class Api:
         self._cache = cache
         self.account = self._address, self._key
 
-    def libraries(self, name: str, query: str) -> list[dict[str, Any]]:
-        """Give the libraries of a name, best first."""
-        text = self._get("/v2/libs/search", libraryName=name, query=query).text
-        results = _field(text, "results")
+    def libraries(self, name: str, query: str) -> tuple[list[dict[str, Any]], bool]:
+        """Give the libraries of a name, best first, and whether the account's policy hid any."""
+        response = self._get("/v2/libs/search", libraryName=name, query=query)
+        results = [] if response.status == 404 else _field(response.text, "results")
         if not isinstance(results, list):
             raise _unexpected("a search result that is not its JSON")
-        return [
+        found = [
             each
             for each in results
             if isinstance(each, dict) and LIBRARY_ID.fullmatch(str(each.get("id")))
         ]
+        return found, _field(response.text, "searchFilterApplied") is True
 
     def context(self, library: str, query: str) -> tuple[str, str]:
         """Give the library's present id and the text, which is empty if nothing was found."""
         for _ in range(_MOVES):
             response = self._get("/v2/context", libraryId=library, query=query, type="txt")
+            if response.status == 404:
+                return library, ""
             if response.status == 200:
                 if "text/html" in response.headers.get("content-type", ""):
                     raise _unexpected("a web page")
@@ -73,7 +78,8 @@ class Api:
     def _get(self, path: str, **parameters: str) -> _http.Response:
         pause = self._cache.get("pause", *self.account)
         if pause and (left := pause.time + pause.value - time.time()) > 0:
-            raise self._limited(left)
+            said = self._cache.get("reason for the pause", *self.account)
+            raise self._limited(left, said.value if said else "")
         try:
             response = _http.get(self._address, path, parameters, self._env, self._deadline)
         except GuidanceError as error:
@@ -82,22 +88,25 @@ class Api:
         self._cache.record(f"HTTP {response.status}")
         if response.status in (200, 301):
             return response
+        if response.status == 404 and _field(response.text, "error") in _NO_MATCH:
+            return response
+        said = " ".join(str(_field(response.text, "message") or "").split())
+        said = said and f' It says: "{redact(without_key(said, self._env))[:200]}"'
         if response.status == 429:
             wait = response.headers.get("retry-after", "").strip()
             seconds = min(int(wait), _LONGEST_PAUSE) if re.fullmatch("[0-9]{1,9}", wait) else 60
             self._cache.put(seconds, "pause", *self.account)
-            raise self._limited(seconds)
+            self._cache.put(said, "reason for the pause", *self.account)
+            raise self._limited(seconds, said)
         if response.status < 500 and response.status not in _FAILURES:
             raise _unexpected(f"HTTP {response.status}")
         down = "UNAVAILABLE", f"Context7 failed with HTTP {response.status}. Try later."
         code, advice = _FAILURES.get(response.status, down)
-        said = " ".join(str(_field(response.text, "message") or "").split())
-        said = without_key(said, self._env)[:200]
-        raise GuidanceError(code, f'{advice} It says: "{said}"' if said else advice)
+        raise GuidanceError(code, advice + said)
 
-    def _limited(self, seconds: float) -> GuidanceError:
+    def _limited(self, seconds: float, said: str) -> GuidanceError:
         hint = "" if self._key else " Setting CONTEXT7_API_KEY raises the limit."
-        message = f"Context7 asks for a pause. Try in {math.ceil(seconds)} s.{hint}"
+        message = f"Context7 asks for a pause. Try in {math.ceil(seconds)} s.{hint}{said}"
         return GuidanceError("RATE_LIMITED", message)
 
 
