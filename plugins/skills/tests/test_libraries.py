@@ -2,11 +2,12 @@ import json
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from agent_guidance import GuidanceError
 from agent_guidance.testing import commit, write_files
-from agent_guidance_skills._snapshot import locate
+from agent_guidance_skills._outside.snapshot import locate
 from agent_guidance_skills.commands import skills
 from click.testing import CliRunner
 
@@ -107,6 +108,17 @@ def test_links_reveal_nothing_outside(run, skill, guidance, record, tmp_path, in
     assert guidance("get", identifier="a").data["files"] == ["refs/notes.md", "run.sh"]
     for file in record.parent.glob("copies/**/*.*"):
         assert "private" not in file.read_text() and not file.stat().st_mode & 0o111
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("sha256", "sha1"), ("sha1", "sha256")])
+def test_either_hash_function(skill, tmp_path, guidance_env, catalog, make_cli, theirs, ours):
+    folder = skill(tmp_path, "solo", "Brew coffee")
+    subprocess.run(["git", "init", "-q", f"--object-format={theirs}", folder], check=True)
+    commit(folder)
+    write_files(Path(guidance_env["HOME"]), {".gitconfig": f"[init]\ndefaultObjectFormat={ours}"})
+    cli = make_cli("search", "stack", "skills", env={"GIT_DEFAULT_HASH": ours})
+    assert head(folder)[:12] in cli("skills", "add", folder.as_uri()).stdout
+    assert "up to date" in cli("update").stdout
 
 
 def test_a_repository_that_is_one_skill(run, skill, tmp_path, found):

@@ -1,6 +1,6 @@
 import pytest
 from agent_guidance.testing import write_files
-from agent_guidance_skills._checks import table
+from agent_guidance_skills._advice.project import table
 from agent_guidance_skills.commands import skills
 from click.testing import CliRunner
 

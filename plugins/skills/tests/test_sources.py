@@ -3,7 +3,7 @@ import shutil
 
 import attrs
 import pytest
-from agent_guidance.testing import write_files
+from agent_guidance.testing import commit, write_files
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -115,9 +115,60 @@ def test_skills_can_be_excluded(make_app, skill, catalog):
 
 
 def test_a_source_with_too_many_folders_says_so(skill, catalog, guidance, monkeypatch):
-    monkeypatch.setattr("agent_guidance_skills._sources.MAX_FOLDERS", 3)
+    monkeypatch.setattr("agent_guidance_skills._reading.folders.MAX_FOLDERS", 3)
     for name in "abc":
         skill(catalog, name, f"Feed the quokka {name}")
     listed = guidance("list").text
     assert [line[:4] for line in listed.splitlines() if line.startswith("- ")] == ["- a ", "- b "]
     assert f"{catalog} has over 3 folders" in listed
+
+
+@pytest.mark.parametrize("above", ["<!-- Generated -->\n", "\n<!-- a\n---\nb -->\n\n<!-- c -->\n"])
+def test_comments_above_the_front_matter(catalog, guidance, above):
+    front = "---\nname: a\ndescription: Brew coffee\ndisable-model-invocation: true\n---\n"
+    write_files(catalog, {"a/SKILL.md": f"{above}{front}Text"})
+    data = guidance("get", identifier="a", include_content=True).data
+    assert (data["description"], data["manual"], data["content"]) == ("Brew coffee", True, "Text")
+
+
+def test_skills_of_packages_inner_skills_and_namesakes(project, skill, found, guidance):
+    assert found("coffee") == []
+    commit(write_files(project, {".gitignore": "apps/blog/.claude/\n", "apps/blog/a.py": ""}))
+    skill(project / "apps/shop/.claude/skills", "x", "Brew coffee")
+    skill(project / "apps/blog/.claude/skills", "y", "Steep tea")
+    skill(skill(own := project / ".claude/skills", "outer", "Bake bread"), "inner", "Churn butter")
+    skill(own / "api", "deploy", "Ship the gateway")
+    write_files(skill(own / "web", "deploy", "Ship the storefront"), {"notes.md": "Notes"})
+    queries = "coffee", "tea", "butter", "gateway", "storefront"
+    assert [found(query) for query in queries] == [
+        ["x"],
+        ["y"],
+        ["inner"],
+        ["deploy"],
+        ["web:deploy"],
+    ]
+    for name in ("web:deploy", "web/deploy"):
+        assert "storefront" in guidance("get", identifier=name).text
+        assert guidance("get", identifier=f"{name}/notes.md").data["content"] == "Notes"
+    assert "gateway" in guidance("get", identifier="api/deploy").text
+    assert "Shadowed" not in guidance("list").text
+
+
+def test_copies_for_several_clients_shadow_nothing(project, users, skill, guidance, app):
+    for folder in (users, project / ".claude/skills", project / ".agents/skills"):
+        skill(folder, "agent-guidance", "Use the server")
+    assert guidance("list").data["total"] == 1
+    assert "Shadowed" not in guidance("list").text + app.call("diagnose").text
+
+
+def test_a_secret_in_a_skill_is_in_no_reply_or_cache(users, skill, guidance, app):
+    url = "postgres://shop:Xk29fjq0Lm4z@db/shop"
+    skill(users, "db", f"Connect to {url}", f"## Connect\n\nUse {url}")
+    replies = [
+        guidance("search", query="connect"),
+        guidance("get", identifier="db", include_content=True),
+        guidance("feedback", identifier="db", rating=5, query=url),
+    ]
+    assert all("db" in each.text and "Xk29" not in each.text + str(each.data) for each in replies)
+    files = [file for file in app.folders.cache.rglob("*") if file.is_file()]
+    assert files and not any(b"Xk29" in file.read_bytes() for file in files)

@@ -20,12 +20,12 @@ from agent_guidance import (
     redact,
 )
 
-from ._entry import Entry, read
-from ._library import Library
-from ._render import line, unreadable_lines
+from ._library.lines import line, unreadable_lines
+from ._library.service import Library
+from ._reading.entry import Entry, read
 
 Limit = Annotated[int, Clamp(1, 100)]
-_FILES_LISTED = 40
+_FILES_LISTED, _MOST_SCOPES = 40, 20
 
 
 def list_entries(
@@ -42,7 +42,7 @@ def list_page(
     kind: str | None = None,
     limit: Limit = 100,
 ) -> Reply:
-    """List from a place on."""
+    """List the entries from the position `start` on."""
     library = services.get(Library)
     category, kind = valid_filters(library, category, kind)
 
@@ -91,14 +91,10 @@ def get(
 ) -> Reply:
     """one entry; `id/path` gives a bundled file"""
     library = services.get(Library)
-    name, _, inner = (
-        identifier.removeprefix("standards://skill/")
-        .removeprefix("standards://document/")
-        .partition("/")
-    )
-    entry = library.get(name)
+    name = identifier.removeprefix("standards://skill/").removeprefix("standards://document/")
+    entry, inner = _locate(library, name)
     if inner:
-        text = _bundled_file(entry, inner)
+        text = _bundled_file(entry, inner, library)
         data = {"id": identifier, "content": text}
         return Reply(f"id: {identifier}\n\n{text}", data, kind="document", large=True)
     needed, faults = _dependencies(library, entry) if resolve_dependencies else ([], [])
@@ -134,18 +130,29 @@ def skill(name: str, services: Services) -> str:
 
 def document(identifier: str, services: Services) -> str:
     """A document's text."""
-    name, _, inner = identifier.partition("/")
-    entry = services.get(Library).get(name)
-    return _bundled_file(entry, inner) if inner else entry.body()
+    entry, inner = _locate(library := services.get(Library), identifier)
+    return _bundled_file(entry, inner, library) if inner else entry.body()
+
+
+def _locate(library: Library, identifier: str) -> tuple[Entry, str]:
+    """Give the entry that an identifier starts with, and the path of a bundled file after it."""
+    parts = identifier.split("/", _MOST_SCOPES)
+    for count in range(len(parts), 1, -1):
+        if entry := library.find("/".join(parts[:count])):
+            return entry, "/".join(parts[count:])
+    return library.get(parts[0]), "/".join(parts[1:])
 
 
 def _data(entry: Entry) -> dict[str, Any]:
-    return attrs.asdict(entry) | {"uri": entry.uri}
+    return attrs.asdict(entry, filter=attrs.filters.exclude("digest")) | {"uri": entry.uri}
 
 
 def _record(entry: Entry, with_body: bool, library: Library) -> tuple[str, dict[str, Any]]:
-    files = _bundled_files(entry)
-    shown = [*files[:_FILES_LISTED], *["and more"] * (len(files) > _FILES_LISTED)]
+    home = os.path.dirname(entry.path)
+    files = [name for name in _bundled_files(entry) if not library.hides(f"{home}/{name}")]
+    shown = files[:_FILES_LISTED]
+    if len(files) > _FILES_LISTED:
+        shown.append("and more")
     pin = library.pins.get(entry.origin)
     facts = {
         "id": entry.id,
@@ -192,11 +199,12 @@ def _bundled_files(entry: Entry) -> list[str]:
     return sorted(name for name in shown if name.lower() != "skill.md" and not is_secret_file(name))
 
 
-def _bundled_file(entry: Entry, inner: str) -> str:
+def _bundled_file(entry: Entry, inner: str, library: Library) -> str:
     home = Path(entry.path).parent.resolve()
     try:
         path = (home / inner).resolve()
-        if entry.kind != "skill" or not path.is_relative_to(home) or not path.exists():
+        is_bundled = entry.kind == "skill" and path.is_relative_to(home) and path.exists()
+        if not is_bundled or library.hides(str(path)):
             raise GuidanceError(
                 "NOT_FOUND", f"{entry.id} bundles no file {inner[:200]!r}. Get it to list them."
             )

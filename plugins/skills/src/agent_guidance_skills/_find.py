@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agent_guidance import GuidanceError, Reply, SectionRequest, Services
+from agent_guidance_search import Search
 
+from ._briefing.offer import clear_winner, offer
+from ._briefing.passage import passage
 from ._browse import Limit, valid_filters
-from ._feedback import Feedback
-from ._library import Library, Match, Matches, in_lifecycle_order
-from ._offer import clear_winner, offer
-from ._passage import passage
-from ._render import line, unreadable_lines
+from ._library.feedback import Feedback
+from ._library.lines import line, unreadable_lines
+from ._library.service import Library, Match, Matches, in_lifecycle_order
 
 NOTHING_FITS = "Nothing fits: no skill is about this."
 _OFFERED, _PASSAGE_BYTES = 3, 1200
@@ -29,6 +30,15 @@ def search(
     library = services.get(Library)
     matches = library.search(not_blank(query), limit, *valid_filters(library, category, kind))
     return _listing(query, matches, services, lambda match: f"{match.relevance:.2f}")
+
+
+def search_section(request: SectionRequest, services: Services) -> Reply | None:
+    """Give the skills' part of `agent-guidance search`."""
+    library = services.get(Library)
+    matches = library.search(request.task, request.options.get("limit", 5))
+    found = [match for match in matches.found if match.relevance >= Search.FITS]
+    lines = [line(match.entry, width=130) for match in found]
+    return Reply("\n".join([*lines, matches.note]).strip(), _data(found)) if found else None
 
 
 def recommend(

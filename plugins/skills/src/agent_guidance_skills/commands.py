@@ -10,10 +10,11 @@ from pathlib import Path
 import click
 from agent_guidance import App, GuidanceError, counted
 
-from ._outside import Outside, Pin
+from ._library.sources import sources
+from ._outside.record import Outside, Pin
+from ._outside.snapshot import locate
+from ._reading.folders import Source, scan
 from ._settings import Settings
-from ._snapshot import locate
-from ._sources import Source, scan, sources
 
 _DEEPEST = 20
 _WELL_KNOWN = {
@@ -114,8 +115,8 @@ def auto_update(app: App, interval: str) -> None:
 @click.pass_obj
 def lint(app: App, paths: tuple[Path, ...], strict: bool) -> None:
     """Check skills: the files or folders given, or else the project's and your own."""
-    from ._entry import id_of
-    from ._lint import check
+    from ._lint.rules import check
+    from ._reading.entry import id_of
 
     installed = sources(app.services())
     files = (
@@ -141,11 +142,13 @@ def _describe(pin: Pin) -> str:
     checked = datetime.datetime.fromtimestamp(pin.checked, datetime.UTC).date()
     lines = [
         f"{pin.name}: {counted(len(pin.licences), 'skill')}",
-        f"  source: {pin.source}" + f" ({pin.ref})" * (pin.ref != "HEAD"),
+        f"  source: {pin.source}" if pin.ref == "HEAD" else f"  source: {pin.source} ({pin.ref})",
         f"  pinned: {pin.commit[:12]}, checked {checked}",
         f"  licence: {_licences(pin)}",
     ]
-    return "\n".join(lines + [f"  last update failed: {pin.fault}"] * bool(pin.fault))
+    if pin.fault:
+        lines.append(f"  last update failed: {pin.fault}")
+    return "\n".join(lines)
 
 
 def _licences(pin: Pin) -> str:

@@ -18,9 +18,10 @@ from agent_guidance import (
     hookimpl,
 )
 
-from . import _advice, _browse, _find, _workflows
-from ._library import Library
-from ._render import unreadable_lines
+from . import _browse, _find
+from ._advice import operations, workflows
+from ._library.lines import unreadable_lines
+from ._library.service import Library
 from ._settings import Settings
 
 __all__ = ["Settings"]
@@ -50,21 +51,21 @@ def guidance_tools() -> list[Tool]:
         operation(_browse.get, operation="get", aliases={"id": "identifier"}),
         operation(_find.search, operation="search"),
         operation(_find.recommend, operation="recommend", aliases={"task": "query"}),
-        operation(_advice.reason, operation="reason", aliases={"task": "query"}),
+        operation(operations.reason, operation="reason", aliases={"task": "query"}),
         operation(
-            _advice.precode,
+            operations.precode,
             operation="precode",
             aliases={"task": "query"},
             tags=("gated", "lean", "precode"),
         ),
         operation(
-            _advice.verify,
+            operations.verify,
             operation="verify",
             aliases={"changes": "query"},
             tags=("gated", "lean", "verify"),
         ),
         operation(
-            _workflows.workflow,
+            workflows.workflow,
             operation="workflow",
             aliases={"mode": "identifier", "subject": "query"},
         ),
@@ -86,18 +87,19 @@ def guidance_resources() -> list[Resource]:
 @hookimpl
 def guidance_prompts() -> list[Prompt]:
     return [
-        Prompt(name, functools.partial(_workflows.prompt, mode=name), mode.description)
-        for name, mode in _workflows.modes().items()
+        Prompt(name, functools.partial(workflows.prompt, mode=name), mode.description)
+        for name, mode in workflows.modes().items()
     ]
 
 
 @hookimpl
 def guidance_commands() -> list[Command]:
     home = f"{__package__}.commands"
+    command = functools.partial(Command, group="Manage knowledge")
     return [
-        Command("skills", f"{home}:skills", "Add libraries of skills, and check your own."),
-        Command("update", f"{home}:update", "Update the libraries of skills."),
-        Command(
+        command("skills", f"{home}:skills", "Add libraries of skills, and check your own."),
+        command("update", f"{home}:update", "Update the libraries of skills."),
+        command(
             "auto-update", f"{home}:auto_update", "Update the libraries of skills on a schedule."
         ),
     ]
@@ -113,7 +115,8 @@ def guidance_sections() -> list[Section]:
     rule = "Look up standards and skills with `guidance` before you write or review code."
     return [
         Section("client-rules", "guidance", lambda *_: rule, order=30),
-        Section("briefing", "Skills", _find.briefing, order=200, share=2.5),
+        Section("briefing", "Skills", _find.briefing, order=900, share=1.5),
+        Section("search", "Skills", _find.search_section, order=900),
         Section("diagnose", "Skills", _report, order=200),
     ]
 

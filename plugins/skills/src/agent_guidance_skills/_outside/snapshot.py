@@ -18,11 +18,11 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 import attrs
-from agent_guidance import GuidanceError, git, git_command, is_secret_file
+from agent_guidance import GuidanceError, git, git_command, is_secret_file, redact
 
-from ._entry import parse
-from ._licences import LICENCE_FILE, Licences
-from ._sources import SKIPPED, Source, scan
+from .._reading.entry import parse
+from .._reading.folders import SKIPPED, Source, scan
+from .licences import LICENCE_FILE, Licences
 
 MAX_FILES = 100_000
 MAX_BYTES = 200_000_000
@@ -33,7 +33,14 @@ _UNSAFE_PATH = re.compile(r"(?:^|/)(?:\.\.?|\.git|)(?:/|$)|[\\:\x00-\x1f]", re.I
 _NOT_ON_WINDOWS = re.compile(
     r'(?i)[<>"|?*]|[. ](?:/|$)|(?:^|/)(?:con|prn|aux|nul|com\d|lpt\d|con(?:in|out)\$) *(?:[./]|$)'
 )
-_PASSED_TO_GIT = "GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"
+_PASSED_TO_GIT = (
+    "GIT_SSH",
+    "GIT_SSL",
+    "GIT_ASKPASS",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_DEFAULT_HASH",
+)
 
 
 @attrs.frozen
@@ -134,13 +141,17 @@ def _remote(folder: Path, env: Mapping[str, str], *arguments: str) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GuidanceError("GIT_FAILED", f"git did not finish: {error}") from error
     if done.returncode:
-        cause = " ".join(done.stderr.decode(errors="replace").split())[:400]
+        cause = " ".join(redact(done.stderr.decode(errors="replace")).split())[:400]
         raise GuidanceError("GIT_FAILED", f"git {arguments[0]} failed: {cause}")
     return done.stdout.decode(errors="replace")
 
 
 def _fetch(source: str, ref: str, scratch: Path, env: Mapping[str, str]) -> _Tree:
-    git(scratch, "init", "--quiet", "--template=")
+    # A repository can fetch only from one that names its objects by the same hash function.
+    first = _remote(scratch, env, "ls-remote", "--", source, "HEAD", ref).partition("\t")[0]
+    # The variable overrides `init.defaultObjectFormat`, and a git that has no choice ignores it.
+    hashing = {"GIT_DEFAULT_HASH": "sha256" if len(first or ref) == 64 else "sha1"}
+    _remote(scratch, {**env, **hashing}, "init", "--quiet", "--template=")
     _remote(scratch, env, "fetch", "--quiet", "--depth=1", "--no-tags", "--", source, ref)
     commit = git(scratch, "rev-parse", "FETCH_HEAD^{commit}").decode().strip()
     objects, sizes, linked = {}, {}, []

@@ -7,11 +7,11 @@ import re
 
 import agent_guidance_catalog
 import attrs
-from agent_guidance import GuidanceError, Reply, Services
+from agent_guidance import GuidanceError, Reply, Services, redact
 
-from ._advice import check_lines, skill_lines, stack_lines
-from ._entry import split
-from ._offer import offer
+from .._briefing.offer import offer
+from .._reading.entry import split
+from .operations import check_lines, skill_lines, stack_lines
 
 _TOOL_LINE = re.compile(r"^- `(\w+)`.*\n", re.MULTILINE)
 _SKILLS_OFFERED = 3
@@ -58,10 +58,10 @@ def workflow(services: Services, identifier: str = "", query: str = "") -> Reply
     tools = [found[0].strip() for found in _TOOL_LINE.finditer(mode.tools) if found[1] in offered]
     matches = offer(services, query, _SKILLS_OFFERED).found if query else []
     parts = [
-        [f"id: {name}", *[f"Subject: {query}"] * bool(query), *stack_lines(services)],
+        [f"id: {name}", *([f"Subject: {redact(query)}"] if query else []), *stack_lines(services)],
         [mode.steps],
         [f"- {n}: {each.description}" for n, each in modes().items() if name == "help"],
-        ["Tools that help:", *tools] * bool(tools),
+        ["Tools that help:", *tools] if tools else [],
         check_lines(services, mode.checks, query) if mode.checks else [],
         skill_lines("Skills", matches),
         [f"suggested_next: {mode.next}"],

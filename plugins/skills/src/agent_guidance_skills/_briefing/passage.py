@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from agent_guidance import Services
 from agent_guidance_search import Document, Search
 
-from ._entry import Entry, sections
-from ._offer import gist
+from .._reading.entry import Entry
+from .._reading.markdown import sections
+from .offer import gist
 
 _FIELDS = {"heading": 2.5, "text": 1.0}
 _SEMANTIC = 0.5

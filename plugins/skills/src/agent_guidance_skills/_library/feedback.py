@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable
 
 import attrs
-from agent_guidance import Follower, Location, Record, Services, Stores, redact
+from agent_guidance import Location, Record, Services, Stores, View, redact
 from agent_guidance_search import terms
 
 _COLLECTION = "ratings-1"
@@ -17,31 +17,35 @@ _TOPICS_KEPT, _TERMS_KEPT, _OFFERS_KEPT = 50, 40, 2000
 
 
 @attrs.define
-class _Memory:
+class _Offers:
+    """The task for which each skill was last offered, by caller, project and skill."""
+
     lock: threading.Lock = attrs.Factory(threading.Lock)
-    follower: Follower[Record] = attrs.Factory(lambda: Follower(_COLLECTION, lambda _, it: it))
-    ratings: dict[str, Record | None] = attrs.Factory(dict)
-    offers: dict[object, str] = attrs.Factory(dict)
+    tasks: dict[object, str] = attrs.Factory(dict)
 
 
 class Feedback:
-    """Kept per user. Of a task, only its word stems are stored."""
+    """The user's ratings of skills. Of a task, only its word stems are stored."""
 
     def __init__(self, services: Services) -> None:
-        self._store = services.get(Stores).open(Location("skill-ratings"))
-        self._memory = services.keep(_Memory, _Memory)
+        self._store = store = services.get(Stores).open(Location("skill-ratings"))
+        self._ratings: View[Record] = services.keep(
+            (Feedback, store), lambda: View(store, _COLLECTION, lambda _, record: record)
+        )
+        self._offers = services.keep(_Offers, _Offers)
         self._context = services.caller.owner, services.project and services.project.root
 
     def offered(self, task: str, skills: Iterable[str]) -> None:
         """Remember the task, for a rating that comes without one."""
-        with self._memory.lock:
-            if len(self._memory.offers) > _OFFERS_KEPT:
-                self._memory.offers.clear()
-            self._memory.offers |= {(self._context, skill): task[:2000] for skill in skills}
+        task = redact(task)
+        with self._offers.lock:
+            if len(self._offers.tasks) > _OFFERS_KEPT:
+                self._offers.tasks.clear()
+            self._offers.tasks |= {(self._context, skill): task[:2000] for skill in skills}
 
     def rate(self, skill: str, rating: int, task: str | None) -> tuple[float, str]:
         """Count a rating from 1 to 5; give the new average, from 0 to 1, and its task."""
-        task = task or self._memory.offers.get((self._context, skill)) or skill.replace("-", " ")
+        task = task or self._offers.tasks.get((self._context, skill)) or skill.replace("-", " ")
         words = _topic(task)
         with self._store.transaction() as write:
             topics = list((write.get(_COLLECTION, skill) or {}).get("topics", ()))
@@ -51,15 +55,13 @@ class Feedback:
             )
             ema = (1 - _RATE) * old["ema"] + _RATE * (rating - 1) / 4
             write.put(_COLLECTION, skill, {"topics": [*topics, old | {"ema": ema}][-_TOPICS_KEPT:]})
-        return ema, task
+        return ema, redact(task)
 
     def lifts(self, task: str) -> Callable[[str], float]:
         """Give the factor, from 0.5 to 1.5, for each skill's score on this task."""
-        memory, words = self._memory, _topic(task)
-        with memory.lock:
-            if updates := memory.follower.catch_up(self._store):
-                memory.ratings = memory.ratings | updates
-            ratings = memory.ratings
+        with self._ratings.reading() as items:
+            ratings = dict(items)
+        words = _topic(task) if ratings else []
 
         def lift(skill: str) -> float:
             topics = (ratings.get(skill) or {}).get("topics", ())
@@ -71,7 +73,7 @@ class Feedback:
 
 
 def _topic(task: str) -> list[str]:
-    return list(dict.fromkeys(terms(redact(task[:2000]))))[:_TERMS_KEPT]
+    return list(dict.fromkeys(terms(redact(task)[:2000])))[:_TERMS_KEPT]
 
 
 def _likeness(one: Collection[str], other: Collection[str]) -> float:

@@ -6,7 +6,7 @@ import functools
 import re
 from pathlib import Path
 
-from ._entry import keys_of, read, split, text_of
+from .._reading.entry import keys_of, read, split, text_of
 
 LICENCE_FILE = re.compile(r"(?:licen[cs]e|copying)(?:[.-][\w.-]*)?", re.IGNORECASE)
 _SIGNS = {

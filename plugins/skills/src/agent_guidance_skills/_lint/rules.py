@@ -16,8 +16,9 @@ import yaml
 from agent_guidance import App
 from markdown_it import MarkdownIt
 
-from ._entry import PHASES, Entry, parse, read, split
-from ._syntax import doubtful_line, fault
+from .._reading.entry import PHASES, Entry, parse, read, split
+from .._reading.markdown import language_of
+from .syntax import doubtful_line, fault
 
 Severity = Literal["error", "warning"]
 _Fault = tuple[Severity, int, str]
@@ -46,7 +47,7 @@ class Finding:
 
 def check(paths: Sequence[str], installed: Collection[str], app: App) -> list[Finding]:
     """Check files, whose dependencies may be each other or the ids that are installed."""
-    findings, bodies = [], {}
+    findings, bodies, seen = [], {}, set()
     for path in paths:
         try:
             entry, body = parse(os.path.abspath(path), "")
@@ -54,6 +55,9 @@ def check(paths: Sequence[str], installed: Collection[str], app: App) -> list[Fi
         except (OSError, ValueError) as error:
             findings.append(Finding(path, 1, "error", f"unreadable: {error}"))
             continue
+        if (entry.id, entry.digest) in seen:
+            continue  # One skill, copied into the folders of several clients.
+        seen.add((entry.id, entry.digest))
         entry = attrs.evolve(entry, path=path)
         bodies[entry] = body
         above = text.count("\n") - body.count("\n")
@@ -65,13 +69,16 @@ def check(paths: Sequence[str], installed: Collection[str], app: App) -> list[Fi
 
 def _front_matter(entry: Entry, text: str) -> Iterator[_Fault]:
     front = split(text)[0]
+    above = text.count("\n", 0, text.find(front)) if front else 1
+    if front and text.lstrip().startswith("<!--"):
+        yield "warning", 1, "most clients read front matter only if it starts the file"
     try:
         keys = yaml.load(front, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or type(error).__name__
         why = f"the front matter is not YAML ({cause}); quote a value that holds ': '"
-        yield "error", mark.line + 2 if mark else 1, why
+        yield "error", above + mark.line + 1 if mark else 1, why
         return
     if not isinstance(keys, dict):
         yield "error", 1, "there is no front matter between two lines of ---"
@@ -124,7 +131,7 @@ def _body(entry: Entry, body: str, app: App) -> Iterator[_Fault]:
     for token in _MARKDOWN.parse(body):
         start, end = token.map or (0, 0)
         if token.type == "fence":
-            language = re.split(r"[\s,{]", token.info.strip())[0]
+            language = language_of(token)
             if token.content.count("\n") > end - start - 2 or not lines[end - 1].rstrip().endswith(
                 token.markup
             ):
@@ -146,7 +153,7 @@ def _relations(entries: Sequence[Entry], installed: Collection[str]) -> Iterator
     by_id: dict[str, Entry] = {}
     for entry in entries:
         if (first := by_id.setdefault(entry.id.lower(), entry)) is not entry:
-            yield Finding(entry.path, 1, "warning", f"{first.path} has the same id and hides it")
+            yield Finding(entry.path, 1, "warning", f"{first.path} has the same id")
     known = {*by_id, *map(str.lower, installed)}
     for entry in entries:
         for name in entry.dependencies:

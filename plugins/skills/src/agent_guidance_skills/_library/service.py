@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import fnmatch
 import functools
 import os
 from collections.abc import Sequence
@@ -13,12 +12,13 @@ from agent_guidance import GuidanceError, Services
 from agent_guidance_search import Hit, Search
 from agent_guidance_stack import Stack, mentioned
 
-from ._entry import PHASES, Entry
-from ._feedback import Feedback
-from ._outside import Outside, Pin
-from ._settings import Settings
-from ._shelf import FIELDS, Shelf
-from ._sources import sources
+from .._outside.record import Outside, Pin
+from .._reading.entry import PHASES, Entry
+from .._settings import Settings
+from .feedback import Feedback
+from .precedence import Precedence
+from .shelf import FIELDS, Shelf
+from .sources import sources
 
 _SEMANTIC = 0.35
 _CANDIDATES = 30
@@ -44,35 +44,12 @@ class Matches:
     note: str
 
 
-class _View:
-    """The shelves merged by precedence; built again only when one of them changes."""
-
-    def __init__(self, shelves: Sequence[dict[str, Entry]], exclude: tuple[str, ...]) -> None:
-        self.shelves = shelves
-        self.entries: dict[str, Entry] = {}
-        self.by_document: dict[str, Entry] = {}
-        self.shadowed: list[Entry] = []
-        self.hidden: list[str] = []
-        self.values: dict[str, list[str]] = {}
-        for shelf in shelves:
-            for document, entry in sorted(shelf.items(), key=lambda item: item[1].kind != "skill"):
-                name = entry.id.lower()
-                if any(fnmatch.fnmatchcase(name, pattern.lower()) for pattern in exclude):
-                    self.hidden.append(document)
-                elif (winner := self.entries.setdefault(name, entry)) is entry:
-                    self.by_document[document] = entry
-                else:
-                    self.hidden.append(document)
-                    if os.path.realpath(winner.path) != os.path.realpath(entry.path):
-                        self.shadowed.append(entry)
-
-
 class Library:
     """The skills of every source, as they are on disk at this call."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.index = services.get(Search).index("skills", FIELDS, semantic=_SEMANTIC)
+        self.index = services.get(Search).index("skills-2", FIELDS, semantic=_SEMANTIC)
         self._faults: dict[str, str] = {}
         self.pins: dict[str, Pin] = {}
         try:
@@ -86,15 +63,22 @@ class Library:
         ]
         for shelf in self._shelves:
             shelf.refresh(self.index)
-        current, exclude = (
-            [shelf.entries for shelf in self._shelves],
-            services.get(Settings).exclude,
-        )
-        key = _View, exclude, *(shelf.source for shelf in self._shelves)
-        kept: list[_View] = services.keep(key, list, idle=3600)
+        self._view = self._merged()
+
+    def _merged(self) -> Precedence:
+        """Merge the shelves; again only when one of them has changed."""
+        project, exclude = self._services.project, self._services.get(Settings).exclude
+        current = [shelf.entries for shelf in self._shelves]
+        key = Precedence, exclude, project and project.view, *(s.source for s in self._shelves)
+        kept: list[Precedence] = self._services.keep(key, list, idle=3600)
         if not kept or list(map(id, kept[0].shelves)) != list(map(id, current)):
-            kept[:] = [_View(current, exclude)]
-        self._view = kept[0]
+            kept[:] = [Precedence(current, exclude, lambda entry: self.hides(entry.path))]
+        return kept[0]
+
+    def hides(self, path: str) -> bool:
+        """Whether another plugin hides a file of the project from this caller."""
+        project = self._services.project
+        return bool(project and project.view and project.hides(path))
 
     @property
     def entries(self) -> list[Entry]:
@@ -109,19 +93,17 @@ class Library:
     @property
     def unreadable(self) -> dict[str, str]:
         """Files that were passed over, with the causes."""
-        return self._faults | {p: c for shelf in self._shelves for p, c in shelf.unreadable.items()}
+        causes = {path: why for shelf in self._shelves for path, why in shelf.unreadable.items()}
+        return self._faults | {path: why for path, why in causes.items() if not self.hides(path)}
 
     def values(self, key: str) -> list[str]:
         """Give the categories, or the kinds, that are in use."""
-        if key not in self._view.values:
-            self._view.values[key] = sorted(
-                {getattr(entry, key) for entry in self._view.entries.values()}
-            )
-        return self._view.values[key]
+        return self._view.values(key)
 
     def find(self, identifier: str) -> Entry | None:
-        """Give the entry with an id, in any letter case."""
-        return self._view.entries.get(identifier.strip().lower())
+        """Give the entry with an id, or with `scope/name`, in any letter case."""
+        name = identifier.strip().lower()
+        return self._view.entries.get(name) or self._view.qualified.get(name.replace("/", ":"))
 
     def get(self, identifier: str) -> Entry:
         """Like `find`, but raise `NOT_FOUND` with what may have been meant."""
@@ -147,7 +129,7 @@ class Library:
             query,
             max(limit, _CANDIDATES),
             where=[[shelf.tag for shelf in self._shelves], *where],
-            without=self._view.hidden,
+            without=self._view.left_out,
         )
         lift = Feedback(self._services).lifts(query)
         pairs = [(self._view.by_document.get(hit.id), hit) for hit in results.hits]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -9,12 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+from agent_guidance import redact
 from agent_guidance_stack import canonical, mentioned
+
+from .markdown import opening
 
 MAX_BYTES = 1_000_000
 MAX_FRONT_MATTER = 20_000
 PHASES = "spec", "plan", "build", "test", "review", "ship"
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# Generators and licence tools put HTML comments above the front matter.
+_FRONT_MATTER = re.compile(
+    r"\A(?>\s*+<!--.*?-->)*+\s*+---[ \t]*+\n(.*?\n)??(?:---|\.\.\.)[ \t]*+(?:\n|\Z)", re.DOTALL
+)
+_TITLE_WITHIN, _PARAGRAPH_WITHIN = 300, 4000  # Characters. Parsing whole texts would be slow.
 _PLAIN_VALUE = re.compile(r"""^([\w-]+): *((?![\s"'>|\[{]).*(?:\n[ \t]+\S.*)*)""", re.MULTILINE)
 _PHASE_WORDS = {
     "spec": "spec|specs|requirements|brainstorming|idea",
@@ -34,11 +42,14 @@ class Entry:
     """What is known of a skill or document without reading it again.
 
     Attributes:
-        id: A skill's folder name; a document's file name without `.md`.
+        id: A skill's folder name; a document's file name without `.md`. Where two skills of one
+            origin have the same name, the later one's id starts with its `scope` and a colon.
         origin: `project`, `user`, `catalog`, or a library's name.
         kind: `skill`, or for a document what its front matter says, by default `standard`.
         frameworks: It is of use only with one of these.
         manual: Its author asks that it never be offered unasked.
+        scope: The folders that it lies in within its source, such as `apps:shop`.
+        digest: Of its text. Equal digests mean copies of one skill.
     """
 
     id: str
@@ -53,6 +64,8 @@ class Entry:
     dependencies: tuple[str, ...] = attrs.field(converter=_strings)
     triggers: tuple[str, ...] = attrs.field(converter=_strings)
     manual: bool
+    scope: str = ""
+    digest: str = ""
 
     @property
     def uri(self) -> str:
@@ -60,8 +73,8 @@ class Entry:
         return f"standards://{'skill' if self.kind == 'skill' else 'document'}/{self.id}"
 
     def body(self) -> str:
-        """Read the text after the front matter."""
-        return split(read(self.path))[1]
+        """Read the text after the front matter, with its secrets redacted."""
+        return redact(split(read(self.path))[1])
 
 
 def read(path: str | Path) -> str:
@@ -86,8 +99,8 @@ def id_of(path: str) -> str:
     return file.parent.name if file.name.lower() == "skill.md" else file.stem
 
 
-def parse(path: str, origin: str) -> tuple[Entry, str]:
-    """Give a file's entry and its body."""
+def parse(path: str, origin: str, scope: str = "") -> tuple[Entry, str]:
+    """Give a file's entry, which holds no secret, and its body as it is written."""
     front, body = split(read(path))
     if not (front + body).strip():
         raise ValueError("it is empty")
@@ -95,39 +108,30 @@ def parse(path: str, origin: str) -> tuple[Entry, str]:
     nested = keys.get("metadata")
     keys = (_folded(nested) if isinstance(nested, dict) else {}) | keys
     is_skill, id_ = Path(path).name.lower() == "skill.md", id_of(path)
-    heading = re.search(r"^# +(.+)", body, re.MULTILINE)
-    paragraph = re.search(r"^[^\s#`<|!\[-].*(?:\n\S.*)*", body, re.MULTILINE)
+    description = text_of(keys.get("description"))
+    heading, paragraph = opening(
+        redact(body)[: _TITLE_WITHIN if description else _PARAGRAPH_WITHIN]
+    )
+    triggers = (text_of(keys.get(key)) for key in ("triggers", "when_to_use", "anchors", "tags"))
     phase = text_of(keys.get("phase")).lower()
     named = (name for name, words in _PHASE_WORDS.items() if re.search(rf"\b({words})\b", id_))
-    description = text_of(keys.get("description")) or text_of(paragraph and paragraph[0])[:400]
     frameworks = [canonical(name) for name in _words(keys.get("frameworks"))]
     return Entry(
         id=id_,
         path=path,
         origin=origin,
         kind="skill" if is_skill else text_of(keys.get("kind")).lower() or "standard",
-        title=text_of(heading[1] if heading else keys.get("name")) or id_,
-        description=description,
+        title=text_of(heading or keys.get("name")) or id_,
+        description=redact(description) or text_of(paragraph)[:400],
         category=text_of(keys.get("category")).lower() or "general",
         phase=phase if phase in PHASES else next(named, "build"),
         frameworks=frameworks or ([] if "phase" in keys else sorted(mentioned(id_))),
         dependencies=_words(keys.get("dependencies")),
-        triggers=filter(
-            None, (text_of(keys.get(key)) for key in ("triggers", "when_to_use", "anchors", "tags"))
-        ),
+        triggers=map(redact, filter(None, triggers)),
         manual=text_of(keys.get("disable_model_invocation")).lower() in ("true", "yes"),
+        scope=scope,
+        digest=hashlib.sha256(f"{front}\0{body.strip()}".encode()).hexdigest()[:16],
     ), body
-
-
-def sections(body: str) -> list[str]:
-    """Cut a body before each heading that is not in a code block."""
-    parts, fenced = [""], False
-    for line in body.splitlines(keepends=True):
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if not fenced and re.match(r"#{1,3} ", line):
-            parts.append("")
-        parts[-1] += line
-    return [part.strip() for part in parts if part.strip()]
 
 
 def keys_of(text: str) -> dict[str, Any]:
@@ -146,7 +150,8 @@ def keys_of(text: str) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError) as error:
         keys = dict(re.findall(r"^([\w-]+): *(\S.*)", text, re.MULTILINE))
         if not keys.get("description", "").strip(">|+- "):
-            raise ValueError(f"its front matter is not YAML: {text_of(str(error))}") from None
+            cause = redact(text_of(str(error)))
+            raise ValueError(f"its front matter is not YAML: {cause}") from None
     return _folded(keys) if isinstance(keys, dict) else {}
 
 

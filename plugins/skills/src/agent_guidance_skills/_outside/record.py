@@ -140,7 +140,7 @@ class Outside:
             self._updating.release()
 
     def _fetch(self, old: Pin) -> Pin:
-        from ._snapshot import is_current, take
+        from .snapshot import is_current, take
 
         now = time.time()
         new = attrs.evolve(old, checked=now, tried=now, fault="")

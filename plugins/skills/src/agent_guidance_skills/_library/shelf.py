@@ -10,17 +10,18 @@ import attrs
 from agent_guidance import GuidanceError, Watch
 from agent_guidance_search import Document, Index
 
-from ._entry import Entry, parse
-from ._sources import Source, check_target, scan
+from .._reading.entry import Entry, parse
+from .._reading.folders import Source, check_target, scan
 
 FIELDS = {"description": 0.7, "body": 1.0}
 _BATCH = 500
 
 
 class Shelf:
-    """All sources share one index, so that their scores compare; `tag` selects this one.
+    """The entries of one source. All sources share an index, so that their scores compare.
 
     Attributes:
+        tag: Selects this source's documents in the index.
         entries: By document id. The object is replaced when anything changes.
         unreadable: Causes, by path.
     """
@@ -28,12 +29,14 @@ class Shelf:
     def __init__(self, source: Source) -> None:
         self.source = source
         # A library keeps its tag across updates, so that its old documents leave the index.
-        self.tag = f"{'' if source.library else str(source.folder)!a} {source.origin}\n"
+        place = "" if source.library else str(source.folder)
+        self.tag = f"{place!a} {source.package!a} {source.origin}\n"
         self.entries: dict[str, Entry] = {}
         self.unreadable: dict[str, str] = {}
         self._versions: dict[str, str] = {}
         self._watch = Watch(source.folder)
         self._lock = threading.Lock()
+        # The index's mark at the last whole scan. Another mark means that it was made anew.
         self._epoch: str | None = None
 
     def close(self) -> None:
@@ -76,7 +79,7 @@ class Shelf:
                     entries[id_] = self.entries[id_]
                 else:
                     check_target(self.source, path)
-                    entries[id_], body = parse(path, self.source.origin)
+                    entries[id_], body = parse(path, self.source.origin, self.source.scope_of(path))
                     batch.append(self._document(id_, version, entries[id_], body))
                 versions[id_] = version
             except (OSError, ValueError) as error:

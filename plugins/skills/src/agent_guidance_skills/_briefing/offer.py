@@ -12,9 +12,9 @@ from agent_guidance import Services
 from agent_guidance_search import terms
 from agent_guidance_stack import Stack
 
-from ._entry import Entry
-from ._feedback import Feedback
-from ._library import Library, Match, Matches
+from .._library.feedback import Feedback
+from .._library.service import Library, Match, Matches
+from .._reading.entry import Entry
 
 _WORD = re.compile(r"[\w+#]+")
 # Where a file lies says little of what is to be done with it.

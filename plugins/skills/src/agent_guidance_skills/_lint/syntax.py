@@ -15,11 +15,13 @@ from collections.abc import Callable
 from xml.etree import ElementTree
 
 import yaml
-from agent_guidance import App, GuidanceError
+from agent_guidance import App, GuidanceError, redact
 
 _MAX_BRACKETS = 1000
 # Templates and samples with a part left out are not meant to parse as they stand.
-_NOT_WHOLE = re.compile(r"(?<!\$)\{\{|\{%|…|^\s*\.\.\.,?\s*$|[\[{,:] *\.\.\. *[\]},]", re.MULTILINE)
+_NOT_WHOLE = re.compile(
+    r"(?<!\$)\{\{|\{%|…|^[ \t]*+\.\.\.,?[ \t]*+$|[\[{,:] *\.\.\. *[\]},]", re.MULTILINE
+)
 
 
 def fault(language: str, code: str) -> str:
@@ -30,7 +32,7 @@ def fault(language: str, code: str) -> str:
     try:
         parser(textwrap.dedent(code))
     except (SyntaxError, ValueError, yaml.YAMLError, RecursionError, MemoryError) as error:
-        return " ".join(str(error).split())[:200] or "it is nested too deeply"
+        return " ".join(redact(str(error)).split())[:200] or "it is nested too deeply"
     return ""
 
 
@@ -54,7 +56,7 @@ def _python(code: str) -> None:
 
 def _json(code: str) -> None:
     """Also take several values in a row, and members without their braces, and a comment line."""
-    code = re.sub(r"^\s*//.*", "", code, flags=re.MULTILINE)
+    code = re.sub(r"^[ \t]*+//.*", "", code, flags=re.MULTILINE)
     rest = f"{{{code.strip().rstrip(',')}}}" if re.match(r'\s*"[^"]*"\s*:', code) else code.strip()
     while rest:
         rest = rest[json.JSONDecoder().raw_decode(rest)[1] :].lstrip()
@@ -67,14 +69,14 @@ def _yaml(code: str) -> None:
 
 def _xml(code: str) -> None:
     """Take a fragment: it may have several roots, and prefixes that are declared elsewhere."""
-    code = re.sub(r"<\?xml.*?\?>|<!DOCTYPE[^>]*>", "", code)
+    code = re.sub(r"<\?xml[^<>]*+>|<!DOCTYPE[^<>]*+>", "", code)
     ElementTree.fromstring("<root>" + re.sub(r"(?<=\w):(?=\w)", "-", code) + "</root>")
 
 
 def _shell(code: str) -> None:
     """Have bash read it with execution off, and with no environment that could name a script."""
     bash = shutil.which("bash") if os.name == "posix" else None
-    if bash and not re.search(r"^\s*(?:\$|@test) ", code, re.MULTILINE):
+    if bash and not re.search(r"^[ \t]*+(?:\$|@test) ", code, re.MULTILINE):
         script = re.sub(r"(?<!<)<\w[\w ./:|-]*(?<! )>", "placeholder", code).encode()
         argv = [bash, "--noprofile", "--norc", "-O", "extglob", "-n"]
         done = subprocess.run(argv, input=script, env={}, capture_output=True, check=False)

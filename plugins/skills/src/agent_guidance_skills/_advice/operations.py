@@ -11,12 +11,12 @@ from agent_guidance_rules import EVERYDAY
 from agent_guidance_search import terms
 from agent_guidance_stack import Stack, mentioned
 
-from ._checks import changed_paths, commands, rule_lines, table
-from ._entry import Entry
-from ._find import not_blank
-from ._library import Library, Match
-from ._offer import offer
-from ._render import line
+from .._briefing.offer import offer
+from .._find import not_blank
+from .._library.lines import line
+from .._library.service import Library, Match
+from .._reading.entry import Entry
+from .project import changed_paths, commands, rule_lines, table
 
 _WIDTH = 110
 _PATHS_READ, _TEXT_READ = 40, 20_000
@@ -148,9 +148,10 @@ def _topical(text: str, key: str) -> list[str]:
 
 
 def _for_stack(services: Services, task: str, notes: Mapping[str, str]) -> list[str]:
-    """Give the notes on what the task names, and then on what the project uses most."""
+    """Give the notes on the project's stack: first on what the task names, then on the rest."""
     stack = services.get(Stack)
-    named = sorted(mentioned(task) - {"go", "c", "r", "nextjs"})  # These are plain words too.
+    # "React to a signal" in a Go tool names no framework, so a project's own stack decides.
+    named = sorted(mentioned(task) & stack.names if stack.names else mentioned(task))
     names = [*named, *(each.name for each in stack.frameworks), *stack.languages]
     return [f"{name}: {notes[name]}" for name in dict.fromkeys(names) if name in notes][:3]
 

@@ -1,24 +1,16 @@
-"""The folders that skills come from, by precedence, and the files in them."""
+"""A folder of skills, and the files in it."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import agent_guidance_catalog
 import attrs
-from agent_guidance import Folders, GuidanceError, Services, Watch, home_of, is_secret_file
-
-from ._outside import Outside
-from ._settings import Settings
+from agent_guidance import GuidanceError, Watch, is_secret_file
 
 MAX_DEPTH = 5
 MAX_FOLDERS = 200_000
-_CLIENTS = ".agents", ".claude", ".opencode", ".codex", ".gemini", ".cursor"
-_IN_PROJECT = ".agent-guidance", *_CLIENTS, ".github"
-_IN_HOME = *_CLIENTS, ".config/opencode", ".copilot"
 SKIPPED = {".git", "node_modules", "__pycache__", ".venv"}
 
 
@@ -29,44 +21,20 @@ class Source:
     Attributes:
         boundary: For a source that is not trusted: a file outside it is read only if it is a skill.
         library: It is a copy of an outside library, which an update puts in another folder.
+        package: For skills that a part of a monorepo keeps, the path of that part.
     """
 
     origin: str
     folder: Path
     boundary: Path | None = None
     library: bool = False
+    package: str = ""
 
-
-def sources(services: Services) -> list[Source]:
-    """List those that exist: the project's, the user's, the libraries, then the catalog."""
-    chosen, env, project = services.get(Settings), services.caller.env, services.project
-    home = home_of(env)
-
-    def named(folder: str) -> Path:
-        path = home / folder[2:] if folder[:2] in ("~/", "~\\") else services.caller.cwd / folder
-        if not path.is_dir():
-            raise GuidanceError(
-                "INVALID_CONFIG", f"The skills folder {path} does not exist. Correct the setting."
-            )
-        return path
-
-    found = []
-    if project and project.readable:
-        found += [
-            Source("project", project.root / f"{p}/skills", project.root) for p in _IN_PROJECT
-        ]
-    own = [services.get(Folders).config / "skills", *map(named, chosen.folders)]
-    found += [
-        Source("user", folder) for folder in (*own, *(home / f"{p}/skills" for p in _IN_HOME))
-    ]
-    outside = Outside(services)
-    # A damaged record costs only the libraries; `Library.unreadable` names it.
-    with contextlib.suppress(GuidanceError):
-        found += [Source(n, outside.folder(p), library=True) for n, p in outside.pins().items()]
-    found.append(
-        Source("catalog", named(chosen.root) if chosen.root else agent_guidance_catalog.ROOT)
-    )
-    return [source for source in found if os.path.isdir(source.folder)]
+    def scope_of(self, path: str) -> str:
+        """Name the folders that tell a skill from its namesakes, as `web` does for `web/deploy`."""
+        above = path[len(str(self.folder)) :].replace(os.sep, "/").split("/")[:-2]
+        parts = [*self.package.split("/"), *above]
+        return ":".join(part for part in parts if part not in ("", "skills") and part[0] != ".")
 
 
 def scan(source: Source, watch: Watch | None = None, deepest: int = MAX_DEPTH) -> Iterator[str]:
@@ -74,7 +42,7 @@ def scan(source: Source, watch: Watch | None = None, deepest: int = MAX_DEPTH) -
     level = [str(source.folder)]
     seen: set[object] = set()
     standards = source.folder / "standards"
-    for depth in range(deepest + 1):
+    for _ in range(deepest + 1):
         deeper = []
         for folder in level:
             try:
@@ -93,8 +61,7 @@ def scan(source: Source, watch: Watch | None = None, deepest: int = MAX_DEPTH) -
             except OSError:
                 continue
             files = [entry for entry in entries if entry.name.lower() == "skill.md"][:1]
-            if not files or depth == 0:
-                deeper += [e.path for e in entries if e.name not in SKIPPED and os.path.isdir(e)]
+            deeper += [e.path for e in entries if e.name not in SKIPPED and os.path.isdir(e)]
             if not files and Path(folder).is_relative_to(standards):
                 files = [e for e in entries if e.name.endswith(".md") and e.name != "README.md"]
             for file in files:
