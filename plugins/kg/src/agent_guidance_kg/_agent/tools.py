@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -130,20 +131,11 @@ def kg_more(handle: str, services: Services) -> Reply:
     return services.get(Pager).more(handle)
 
 
-def kg_note(
-    services: Services, starting: bool, pattern: str = "", path: str = "", command: str = ""
-) -> Reply:
-    """Give the note for a session's start or a search, for `kg hook`."""
+def kg_note(event: str, services: Services) -> Reply:
+    """Give the note for a client's event, which is a `ClientEvent` as JSON, for `kg hook`."""
     from .notes import note
 
-    event = ClientEvent(
-        "session_start" if starting else "before_tool",
-        tool="shell" if command else "search",
-        command=command,
-        pattern=pattern,
-        paths=(path,) if path else (),
-    )
-    return Reply(note(event, services), kind="record")
+    return Reply(note(ClientEvent(**json.loads(event)), services), kind="record")
 
 
 def _access(services: Services) -> Access:

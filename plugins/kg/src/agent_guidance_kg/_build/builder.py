@@ -11,12 +11,11 @@ from typing import Any
 from agent_guidance import Database, GuidanceError, write_atomic
 
 from .._sync import audit
-from .._graph import tables
+from .._graph import store
 from .._config.harness import Harness, Source
 from .._config.home import lock
 from .._config.host import Host
 from .._sync.log import Log
-from .._connectors.parsing import Parser
 
 # Raise it whenever the same items would give other rows.
 FORMAT = 2
@@ -41,7 +40,7 @@ def build(
     with contextlib.ExitStack() as stack:
         stack.enter_context(lock(folder / "locks/build"))
         log = stack.enter_context(contextlib.closing(Log(folder)))
-        graph = stack.enter_context(contextlib.closing(tables.open_graph(folder)))
+        graph = stack.enter_context(contextlib.closing(store.open_graph(folder)))
         stack.enter_context(log.database.read())
         try:
             report |= _advance(host, harness, log, graph, None if force else folder, force=force)
@@ -62,7 +61,7 @@ def build(
         finally:
             report["finished_at"] = audit.now()
             audit.append(folder, host.env, harness.project, "build", report)
-            _note_failure(folder / tables.FAILURE_FILE, report)
+            _note_failure(folder / store.FAILURE_FILE, report)
     return report
 
 
@@ -90,7 +89,7 @@ def _advance(
 
     shared = [FORMAT, CODE_FORMAT, harness.knowledge.get("identifiers")]
     recipes = {
-        name: tables.short_hash(
+        name: store.short_hash(
             [shared, each["connector"], each.get("code"), harness.repo_name(each)]
         )
         for name, each in harness.sources.items()
@@ -98,9 +97,10 @@ def _advance(
     read = {name: _as_read(each, log.state(name)) for name, each in harness.sources.items()}
     inputs = [log.mark(), recipes, read]
     with graph.write() as db:
-        last = tables.about(db)
+        last = store.about(db)
         skipped = last.get("inputs") == inputs and not force
         if not skipped:
+            from .._connectors.parsing import Parser
             from .update import update
 
             if force:
@@ -116,13 +116,15 @@ def _advance(
 
 
 def _verify(host: Host, harness: Harness, log: Log, graph: Database, cache: Path | None) -> bool:
+    from .._graph import tables
+
     with (
         tempfile.TemporaryDirectory(dir=graph.path.parent) as empty,
-        contextlib.closing(tables.open_graph(Path(empty))) as fresh,
+        contextlib.closing(store.open_graph(Path(empty))) as fresh,
     ):
         _advance(host, harness, log, fresh, cache)
         hashes = set()
         for each in (graph, fresh):
             with each.read() as db:
-                hashes.add((tables.about(db)["content_hash"], tables.full_hash(db)))
+                hashes.add((store.about(db)["content_hash"], tables.full_hash(db)))
     return len(hashes) == 1

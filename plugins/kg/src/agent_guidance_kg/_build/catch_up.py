@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .._config.home import lock
 from .._config.host import Host
-from .._graph import tables
+from .._graph import store, tables
 from .._sync.syncer import Options, sync
 from .builder import build
 
@@ -24,7 +24,7 @@ def main(root: Path) -> int:
     with contextlib.closing(Host(os.environ)) as host:
         harness = host.home.at(root)
         folder = host.home.folder(harness.project)
-        if not harness.plain or not (folder / tables.FILE).exists():
+        if not harness.plain or not (folder / store.FILE).exists():
             return 0
         with lock(folder / "locks/follow"):
             runs = list(sync(host, harness, Options(unattended=True)))

@@ -13,7 +13,7 @@ from .._config.harness import Harness
 from .._config.home import lock
 from .._config.host import Host
 from .._connectors.parsing import CACHE_FILE, Parser
-from .._graph import tables
+from .._graph import store, tables
 from .._sync.log import Log
 from .builder import build
 
@@ -29,7 +29,7 @@ def compact(host: Host, harness: Harness) -> dict[str, Any]:
     with (
         lock(folder / "locks/build"),
         contextlib.closing(Log(folder)) as log,
-        contextlib.closing(tables.open_graph(folder)) as graph,
+        contextlib.closing(store.open_graph(folder)) as graph,
         contextlib.closing(Parser(host.services, folder)) as parser,
     ):
         erased = log.compact(sources=harness.sources)

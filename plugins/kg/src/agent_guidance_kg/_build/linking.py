@@ -15,7 +15,8 @@ from .extract import path_of, symbol_id
 from .._config.harness import Source
 from .._graph.model import PARSED, RESOLVED, Spot, Unit, number
 from .structure import SHAPES
-from .._graph.tables import Writer, short_hash
+from .._graph.store import short_hash
+from .._graph.tables import Writer
 from ..protocol import Message
 
 _RELATIONS = "('imports', 'calls', 'inherits', 'overrides')"

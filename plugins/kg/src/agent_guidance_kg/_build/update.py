@@ -18,7 +18,8 @@ from .linking import Linker, is_parsed
 from .._sync.log import Log
 from .._graph.mentions import SHORTEST_NAME
 from .._connectors.parsing import BATCH_CHARACTERS, Parser
-from .._graph.tables import EACH, Writer, about, short_hash
+from .._graph.store import about, short_hash
+from .._graph.tables import EACH, Writer
 from .._graph.view import View
 from ..protocol import Message, digest
 

@@ -7,7 +7,7 @@ import os
 import sys
 from argparse import Namespace
 
-from agent_guidance.remote import GuidanceError, Remote, call
+from agent_guidance.remote import GuidanceError, call
 
 from .main import exit_status
 
@@ -19,6 +19,10 @@ _TEXT_FILLS = {
     "kg_path": "from",
     "kg_more": "handle",
     "kg_status": "",
+}
+_HOOK_EVENTS = {
+    "session-start": {"hook_event_name": "SessionStart"},
+    "pre-search": {"hook_event_name": "PreToolUse", "tool_name": "Grep"},
 }
 
 
@@ -57,24 +61,14 @@ def serve(asked: Namespace) -> int:
 
 
 def hook(asked: Namespace) -> int:
-    """Print a note for the event on stdin, if there is one. It never blocks the client."""
-    names = {"session-start": "SessionStart", "pre-search": "PreToolUse"}
-    try:
-        event = json.loads(sys.stdin.buffer.read())
-        given = event.get("tool_input") or {}
-        arguments = {key: given.get(key) for key in ("pattern", "path", "command")}
-        arguments["starting"] = asked.name == "session-start"
-        session, cwd = str(event.get("session_id") or ""), str(event.get("cwd") or os.getcwd())
-        _choose(asked)
-        if asked.name in names:
-            with Remote("hook", 5, client="claude-code", session=session, cwd=cwd) as remote:
-                answer = remote.call("kg_note", arguments)
-            if answer.text and not answer.error:
-                output = {"hookEventName": names[asked.name], "additionalContext": answer.text}
-                print(json.dumps({"hookSpecificOutput": output}))
-    except (ValueError, AttributeError, RecursionError, GuidanceError) as error:
-        print(f"kg hook: {error}", file=sys.stderr)
-    return 0
+    """Answer a Claude Code event on stdin as `agent-guidance hook` does, with this note alone."""
+    from agent_guidance_clients import answer_hook
+
+    if asked.name not in _HOOK_EVENTS:
+        sys.stdin.buffer.read()
+        return 0  # Such as `post-tool`: the tools raise the session's label themselves.
+    _choose(asked)
+    return answer_hook("claude-code", tool="kg_note", assume=_HOOK_EVENTS[asked.name])
 
 
 def _choose(asked: Namespace) -> None:

@@ -7,14 +7,17 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_guidance import GuidanceError, real_path
 
 from ..protocol import digest
-from . import schemas, yaml_file
+from . import schemas
 from .labels import Label, Policy, Sink
 from .shapes import Problem, Shape
+
+if TYPE_CHECKING:
+    from . import yaml_file
 
 MANIFEST = "harness.yaml"
 KNOWLEDGE = "knowledge.yaml"
@@ -163,6 +166,8 @@ def locate(path: object, parsed: yaml_file.Parsed, problem: Problem) -> str:
 
 
 def _checked(path: Path, shape: Shape) -> tuple[dict[str, Any], list[str]]:
+    from . import yaml_file  # A plain repository needs no YAML parser.
+
     parsed = yaml_file.read(path)
     found = problems(parsed, shape, decisive=True)
     if errors := [each for each in found if each.severity == "error"]:

@@ -9,12 +9,10 @@ from typing import Any
 from agent_guidance import FileRule, Listing, is_secret_file, redact
 
 from .._config.claims import globs
-from ..protocol import PROTOCOL, Context, Message, seal
+from ..protocol import Context, Message, seal
 from . import markdown
 
 MAX_FILE_BYTES = 512 << 10
-# Raise it whenever the same files would give other items.
-VERSION = "3"
 _GENERATED = (".min.js", ".min.css", ".lock", "/package-lock.json", "/pnpm-lock.yaml", "/go.sum")
 _UNNAMEABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _KIND_BY_SUFFIX = {
@@ -64,18 +62,6 @@ class Choice:
         if f"/{path}".endswith(_GENERATED) and not self._allow.match(path):
             return False
         return bool(self._include.match(path)) if self._include else by_default
-
-
-def hello(connector: str) -> Message:
-    """Open a built-in connector's run."""
-    able = {"list_complete": True, "rev_exact": True}
-    opening = {"type": "hello", "protocol": PROTOCOL, "connector": connector}
-    return opening | {"version": VERSION, "capabilities": able}
-
-
-def listing(scope: str, count: int) -> Message:
-    """Say that every item of a scope has been sent."""
-    return {"type": "listing", "scope": scope, "complete": True, "count": count}
 
 
 def is_markdown_or_yaml(path: str) -> bool:

@@ -11,22 +11,15 @@ from urllib.parse import quote
 
 from agent_guidance import GuidanceError, git
 
-from .._config.harness import Source, declared_repo, git_folder
+from .._config.harness import declared_repo, git_folder
 from ..protocol import Context, Message, seal
-from . import file_items, history
+from . import file_items, framing, history
+from .cursor import GAPS, resolve
 from .parsing import with_definitions
 from .reader import Unchanged
 
 MAX_COMMITS = 2_000
 MAX_CHANGED_PATHS = 100
-# What a clone may lack, by the name that the cursor gives it.
-GAPS = {
-    "files": "this partial clone has not downloaded some files, so only their paths are in the "
-    "graph. To add them, check them out and run `agent-guidance kg sync --build`",
-    "history": "this partial clone lacks the trees of older commits, so the graph does not say "
-    "which files those changed",
-    "submodules": "submodules are not in the graph, unless a source of their own reads them",
-}
 # Marks the revision of an item that was made without its content, so that it is read again.
 _INCOMPLETE = "-incomplete"
 _REMOTE = re.compile(r"(?:(https?|ssh|git)://)?(?:[^/]*@)?([\w.-]+)(:\d+)?[:/](.+?)(?:\.git)?/?")
@@ -40,17 +33,8 @@ def run(context: Context) -> Iterator[Message | Unchanged]:
     return with_definitions(_messages(context), context)
 
 
-def is_unchanged(folder: Path, source: Source, cursor: object) -> bool:
-    """Whether a source still is at the commit of its cursor, and nothing was missing then."""
-    try:
-        commit = resolve(folder, source.get("ref") or "HEAD")
-    except GuidanceError:
-        return False
-    return cursor in ({"commit": commit}, {"commit": commit, "gaps": ["submodules"]})
-
-
 def _messages(context: Context) -> Iterator[Message | Unchanged]:
-    yield file_items.hello("git")
+    yield framing.hello("git")
     folder = git_folder(context.harness_root, context.harness, context.source)
     commit = resolve(folder, context.source.get("ref") or "HEAD")
     reading = _CommitItems(context, folder, commit)
@@ -60,15 +44,6 @@ def _messages(context: Context) -> Iterator[Message | Unchanged]:
     yield from ({"type": "log", "level": "warning", "message": GAPS[gap]} for gap in gaps)
     yield {"type": "state", "cursor": {"commit": commit} | ({"gaps": gaps} if gaps else {})}
     yield {"type": "closed", "status": "ok"}
-
-
-def resolve(folder: Path, ref: str) -> str:
-    """Give the commit that a ref names."""
-    try:
-        found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-    except GuidanceError as error:
-        raise GuidanceError("GIT_FAILED", f"{ref} names no commit. {error.message}") from error
-    return found.decode().strip()
 
 
 class _CommitItems:
@@ -115,7 +90,7 @@ class _CommitItems:
                     rev_exact=True,
                     **({"uri": link + quote(path)} if link else {}),
                 )
-        yield file_items.listing(scope, count)
+        yield framing.listing(scope, count)
 
     def commits(self) -> Iterator[Message | Unchanged]:
         scope, known = f"{self._context.source_id}:commit:", self._context.known
@@ -139,7 +114,7 @@ class _CommitItems:
                     "props": props if touched is None else props | {"changed": len(paths)},
                 }
             )
-        yield file_items.listing(scope, len(commits))
+        yield framing.listing(scope, len(commits))
 
     def _tree(self) -> Iterator[tuple[str, str, int | None]]:
         """Give each taken file's path and blob, and its size if the blob is new and is here."""

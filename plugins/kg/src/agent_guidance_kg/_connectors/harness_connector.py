@@ -14,7 +14,7 @@ from agent_guidance import GuidanceError, git, is_link
 from .._config import yaml_file
 from .._config.harness import KNOWLEDGE, MANIFEST, git_folder, knowledge_path
 from ..protocol import Context, Message
-from . import file_items, history
+from . import file_items, framing, history
 from .parsing import with_definitions
 from .reader import Unchanged
 
@@ -28,7 +28,7 @@ def run(context: Context) -> Iterator[Message | Unchanged]:
 
 
 def _messages(context: Context) -> Iterator[Message | Unchanged]:
-    yield file_items.hello("harness")
+    yield framing.hello("harness")
     root, choice = context.harness_root, file_items.Choice(context)
     knowledge = yaml_file.read(knowledge_path(root, context.harness)).data or {}
     # A nested repository that has its own source also has its own label.
@@ -68,7 +68,7 @@ def _messages(context: Context) -> Iterator[Message | Unchanged]:
                 rev=rev,
                 rev_time=times.get(path) or history.timestamp((root / path).stat().st_mtime),
             )
-    yield file_items.listing(scope, count)
+    yield framing.listing(scope, count)
     yield {"type": "closed", "status": "ok"}
 
 

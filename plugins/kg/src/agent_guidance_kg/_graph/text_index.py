@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_guidance import Services
 from agent_guidance_search import Document, Index, Search
 
-from . import tables
+from . import store, tables
 from .model import number
 
 _FIELDS = {"name": 3.0, "text": 1.0}
@@ -19,7 +19,7 @@ _BOOSTS = {"Directory": 0.6, "Commit": 0.5}
 def catch_up(services: Services, graph: Path, db: sqlite3.Connection) -> Index:
     """Give the graph's index, after bringing it into step."""
     index = services.get(Search).index("kg", _FIELDS, partition=str(graph))
-    mark = tables.about(db)["content_hash"]
+    mark = store.about(db)["content_hash"]
     if index.mark != mark:
         held = index.versions()
         query = """SELECT u, item, source || ' ' || label, units.digest FROM units

@@ -16,7 +16,8 @@ from .._config.harness import Harness
 from .._config.labels import Label, Sink, join
 from .model import DECLARED, PARSED, REFERRING, Ref, key
 from .resolver import Meaning, Resolver
-from .tables import EACH, short_hash
+from .store import short_hash
+from .tables import EACH
 
 HUB_EDGES = 150
 _HUBS_REMEMBERED = 100_000

@@ -14,7 +14,7 @@ from agent_guidance import GuidanceError, Services
 from .._config.harness import Harness
 from .._config.home import Home
 from .._config.labels import Sink
-from .._graph import tables
+from .._graph import store
 from .._graph.text_index import catch_up
 from .._graph.view import View, groups_for
 from .answer import Answer, as_text
@@ -73,7 +73,7 @@ class Access:
     @contextlib.contextmanager
     def view(self) -> Iterator[View]:
         """Open what the caller may see of the latest build, or raise `NO_GRAPH`."""
-        if not (self.folder / tables.FILE).exists():
+        if not (self.folder / store.FILE).exists():
             raise self._no_graph()
         # A plain graph knows no labels, so it may hold files that another harness now hides.
         if self.harness.plain and self.services.project and self.services.project.view:
@@ -82,14 +82,14 @@ class Access:
             (_Graph, self.folder), lambda: _Graph(self.folder), idle=IDLE_SECONDS
         )
         with graph.database.read() as db:
-            about = tables.about(db)
+            about = store.about(db)
             if not about.get("build_id"):
                 raise self._no_graph()
             yield graph.view(db, about, self.harness, self.sink)
 
     def freshness(self, view: View) -> Freshness:
         """Compare a view's build with the sources as they are now."""
-        readings = tables.about(view.db).get("read", {})
+        readings = store.about(view.db).get("read", {})
         return Freshness(self.services, self.home, self.harness, self.sink, readings, self.advice)
 
     @contextlib.contextmanager
@@ -110,7 +110,7 @@ class Access:
 
     def finder(self, view: View) -> Finder:
         """Give what searches a view by words."""
-        return Finder(view, catch_up(self.services, self.folder / tables.FILE, view.db))
+        return Finder(view, catch_up(self.services, self.folder / store.FILE, view.db))
 
     def _no_graph(self) -> GuidanceError:
         return GuidanceError("NO_GRAPH", f"{self.harness.project} has no graph yet. {self.advice}")
@@ -119,7 +119,7 @@ class Access:
 def has_graph(services: Services) -> bool:
     """Whether a graph has been built for the caller's project."""
     try:
-        return (Access.of(services).folder / tables.FILE).exists()
+        return (Access.of(services).folder / store.FILE).exists()
     except GuidanceError:
         return was_synced(services)
 
@@ -133,7 +133,7 @@ class _Graph:
     """An open graph, with the views of its present build."""
 
     def __init__(self, folder: Path) -> None:
-        self.database = tables.open_graph(folder)
+        self.database = store.open_graph(folder)
         self._views: dict[object, View] = {}
         self._build: object = None
 

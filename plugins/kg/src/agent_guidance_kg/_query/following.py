@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agent_guidance import GuidanceError, git
 
-from .._connectors.git_connector import resolve
+from .._connectors.cursor import resolve
 
 _POLL_SECONDS = 2
 _RETRY_SECONDS = 60

@@ -13,7 +13,7 @@ from .._config.harness import Harness
 from .._config.home import Home
 from .._config.labels import Sink
 from .._config.settings import Settings
-from .._connectors.git_connector import GAPS
+from .._connectors.cursor import GAPS
 from .following import HeadFollower, RefWatcher, commits_ahead
 
 IDLE_SECONDS = 1800

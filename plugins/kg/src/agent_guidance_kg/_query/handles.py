@@ -6,7 +6,7 @@ import attrs
 from agent_guidance import Call, GuidanceError, Reply
 
 from .._config.labels import Label
-from .._graph.tables import short_hash
+from .._graph.store import short_hash
 from .access import Access
 
 

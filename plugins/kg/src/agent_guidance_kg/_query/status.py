@@ -14,7 +14,7 @@ from .._config.harness import Source
 from .._config.home import read_json
 from .._config.labels import Label, join
 from .._graph.model import Ref
-from .._graph.tables import FAILURE_FILE
+from .._graph.store import FAILURE_FILE
 from .._graph.view import View
 from .._sync import audit
 from .._sync.log import Log

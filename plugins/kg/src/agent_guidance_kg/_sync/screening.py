@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_guidance import redact
+import agent_guidance
 
 from .._config.claims import higher_claims
 from .._config.harness import Harness
@@ -26,7 +26,8 @@ def _redacted(value: Any) -> Any:
         return {key: _redacted(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value
+    # Looked up here, as its patterns take long to compile and an idle sync needs none.
+    return agent_guidance.redact(value) if isinstance(value, str) else value
 
 
 class Overlap:

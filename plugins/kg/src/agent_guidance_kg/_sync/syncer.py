@@ -14,8 +14,8 @@ from agent_guidance import GuidanceError
 from .._config.harness import Harness, Source
 from .._config.home import lock
 from .._config.host import Host
-from .._connectors.file_items import VERSION, hello
-from .._connectors.git_connector import is_unchanged
+from .._connectors.cursor import is_unchanged
+from .._connectors.framing import VERSION, hello
 from .._connectors.reader import Reader
 from ..protocol import Context, Message, digest
 from . import audit, trust
