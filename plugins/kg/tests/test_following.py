@@ -69,6 +69,15 @@ def test_the_panel_names_the_cause_and_the_next_step(graph, app_folder):
     assert "gone names no commit" in panel(graph)["tables"][0]["rows"][0][2]
 
 
+def test_a_reply_says_that_a_source_failed(graph):
+    graph.send(graph.page("wiki:page:a"), "a bad line")
+    graph.build()
+    assert "behind: wiki failed" in graph.call("kg_search", query="quokka").text
+    graph.send(graph.page("wiki:page:a"))
+    graph.build()
+    assert graph.call("kg_search", query="quokka").text == "No node matches."
+
+
 def test_a_failed_build_is_shown_until_one_succeeds(graph):
     link = json.dumps({"bindings": [{"from": "orchid", "rel": "verifies", "to": "wiki:page:a"}]})
     graph.hold([graph.page("wiki:page:a")])

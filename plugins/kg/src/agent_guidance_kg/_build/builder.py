@@ -76,10 +76,11 @@ def _note_failure(file: Path, report: Report) -> None:
 
 
 def _as_read(source: Source, state: dict[str, Any]) -> dict[str, Any]:
-    """Give what replies need to know of a source's last good run, to say how far it falls short."""
+    """Give what replies need to know of a source's last run, to say how far it falls short."""
     cursor = state.get("cursor") if source["connector"] == "git" else None
     of_git = cursor if isinstance(cursor, dict) else {}
-    return of_git | {"higher_claims": state.get("higher_claims", [])}
+    failed = state.get("last_run", {}).get("status") != "ok"
+    return of_git | {"higher_claims": state.get("higher_claims", []), "failed": failed}
 
 
 def _advance(

@@ -71,6 +71,8 @@ class Freshness:
                 self.lags[name] = Lag("is left out, as the labels changed after its sync", advice)
             elif source["connector"] == "git" and (folder := harness.folder(source)):
                 self._compare(name, folder, source.get("ref") or "HEAD", reading.get("commit"))
+            if reading.get("failed") and name not in self.lags:
+                self.lags[name] = Lag("failed or had not run when the graph was built", advice)
             if gaps := reading.get("gaps"):
                 self.gaps[name] = gaps
 
