@@ -9,7 +9,7 @@ import pytest
 import yaml
 from agent_guidance import Connector, hookimpl
 from agent_guidance.testing import commit, write_files
-from agent_guidance_kg._build import builder
+from agent_guidance_kg._building import builder
 from agent_guidance_kg._config.host import Host
 from agent_guidance_kg._connectors import markdown
 from agent_guidance_kg._sync import syncer

@@ -6,7 +6,7 @@ import time
 import zlib
 
 from agent_guidance.testing import commit, write_files
-from agent_guidance_kg._build.compaction import compact
+from agent_guidance_kg._building.compaction import compact
 
 
 def records(folder):

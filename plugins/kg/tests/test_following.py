@@ -1,6 +1,7 @@
 """A graph whose repository has moved on: it says so, and a plain repository's catches up."""
 
 import json
+import threading
 import time
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def test_a_plain_repository_catches_up_by_itself(git, project, cli_in):
 
 
 def test_catching_up_runs_no_harness_and_makes_no_graph(graph, project, monkeypatch):
-    from agent_guidance_kg._build import catch_up
+    from agent_guidance_kg._building import catch_up
 
     for name, value in graph.env.items():
         monkeypatch.setenv(name, value)
@@ -140,3 +141,10 @@ def test_a_call_can_name_its_project(make_graph):
     for caller in (local, served):
         status = one.app.call("kg_status", project_path=str(other.root), caller=caller)
         assert status.data["project"] == "other"
+
+
+def test_a_cancelled_call_stops_and_the_next_one_works(graph, app_folder):
+    caller = graph.caller(cancelled=threading.Event())
+    caller.cancelled.set()
+    assert graph.app.call("kg_status", caller=caller).error == "CANCELLED"
+    assert graph.found("go")

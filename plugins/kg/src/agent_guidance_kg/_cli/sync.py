@@ -12,7 +12,7 @@ from typing import Any
 
 from agent_guidance import GuidanceError, counted, real_path
 
-from .._build import builder
+from .._building import builder
 from .._config.harness import MANIFEST, Harness
 from .._config.host import Host
 from .._sync import audit, syncer
@@ -70,7 +70,7 @@ def build(asked: Namespace) -> int:
 
 def compact(asked: Namespace) -> int:
     """Compact one project."""
-    from .._build import compaction
+    from .._building import compaction
 
     with contextlib.closing(_host()) as host:
         harness = find(host, asked.project)

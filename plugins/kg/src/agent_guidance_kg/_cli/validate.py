@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_guidance import GuidanceError
 
-from .._build.structure import step_ids
+from .._building.structure import step_ids
 from .._config import schemas, yaml_file
 from .._config.harness import MANIFEST, knowledge_path, knowledge_shape, outside_policy, problems
 from .._config.host import Host

@@ -24,6 +24,7 @@ from .search import Finder
 from .session import Session
 
 _VIEWS_KEPT = 4
+_STEPS_BETWEEN_CHECKS = 20_000
 _CACHE_KILOBYTES = 8_000
 
 
@@ -85,7 +86,16 @@ class Access:
             about = store.about(db)
             if not about.get("build_id"):
                 raise self._no_graph()
-            yield graph.view(db, about, self.harness, self.sink)
+            # SQLite ends a long query as soon as the call is cancelled.
+            db.set_progress_handler(self.services.caller.cancelled.is_set, _STEPS_BETWEEN_CHECKS)
+            try:
+                self.services.check_cancelled()
+                yield graph.view(db, about, self.harness, self.sink)
+            except sqlite3.OperationalError:
+                self.services.check_cancelled()
+                raise
+            finally:
+                db.set_progress_handler(None, 0)
 
     def freshness(self, view: View) -> Freshness:
         """Compare a view's build with the sources as they are now."""
@@ -135,7 +145,7 @@ class _Graph:
     def __init__(self, folder: Path) -> None:
         self.database = store.open_graph(folder)
         self._views: dict[object, View] = {}
-        self._build: object = None
+        self._building: object = None
 
     def close(self) -> None:
         self.database.close()
@@ -144,8 +154,8 @@ class _Graph:
         self, db: sqlite3.Connection, about: dict[str, Any], harness: Harness, sink: Sink
     ) -> View:
         build = about["build_id"]
-        if self._build != (self.database.generation, build) or len(self._views) > _VIEWS_KEPT:
-            self._build, self._views = (self.database.generation, build), {}
+        if self._building != (self.database.generation, build) or len(self._views) > _VIEWS_KEPT:
+            self._building, self._views = (self.database.generation, build), {}
             db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         held_back = withheld(harness, sink, about.get("read", {}))
         groups = {

@@ -17,7 +17,7 @@ from .._connectors.cursor import resolve
 
 _POLL_SECONDS = 2
 _RETRY_SECONDS = 60
-_CATCH_UP = (sys.executable, "-P", "-m", "agent_guidance_kg._build.catch_up")
+_CATCH_UP = (sys.executable, "-P", "-m", "agent_guidance_kg._building.catch_up")
 
 
 class RefWatcher:

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 from agent_guidance import GuidanceError
 from agent_guidance_code import Facts
 
-from .._sync import audit
-from .extract import extract, path_of, surroundings
 from .._config.harness import Harness, Source
-from .linking import Linker, is_parsed
-from .._sync.log import Log
-from .._graph.mentions import SHORTEST_NAME
 from .._connectors.parsing import BATCH_CHARACTERS, Parser
+from .._graph.mentions import SHORTEST_NAME
 from .._graph.store import about, short_hash
 from .._graph.tables import EACH, Writer
 from .._graph.view import View
+from .._sync import audit
+from .._sync.log import Log
 from ..protocol import Message, digest
+from .extract import extract, path_of, surroundings
+from .linking import Linker, is_parsed
 
 _BATCH_ITEMS = 1000
 

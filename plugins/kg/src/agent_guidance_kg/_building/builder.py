@@ -10,11 +10,11 @@ from typing import Any
 
 from agent_guidance import Database, GuidanceError, write_atomic
 
-from .._sync import audit
-from .._graph import store
 from .._config.harness import Harness, Source
 from .._config.home import lock
 from .._config.host import Host
+from .._graph import store
+from .._sync import audit
 from .._sync.log import Log
 
 # Raise it whenever the same items would give other rows.

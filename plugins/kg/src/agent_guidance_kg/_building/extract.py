@@ -9,14 +9,14 @@ from collections.abc import Collection
 
 from agent_guidance_code import Facts
 
+from .._config import yaml_file
+from .._config.harness import Harness, Source
 from .._connectors import markdown
 from .._connectors.file_items import kind_of
 from .._graph import mentions
-from . import structure
-from .._config import yaml_file
-from .._config.harness import Harness, Source
 from .._graph.model import WHOLE, Ref, Spot, Unit, number
 from ..protocol import Message
+from . import structure
 
 _DOCUMENT_KINDS = {"markdown", "docx", "doc", "text", "html", "wiki", "page"}
 # The knowledge file names every source, hidden ones too.
@@ -191,8 +191,6 @@ def _front_matter(unit: Unit, text: str, identifiers: mentions.Identifiers) -> N
         _define(unit, number(unit.item), data["id"], Spot(markdown.PREAMBLE), identifiers)
 
 
-def _define(
-    unit: Unit, src: int, text: str, spot: Spot, identifiers: mentions.Identifiers
-) -> None:
+def _define(unit: Unit, src: int, text: str, spot: Spot, identifiers: mentions.Identifiers) -> None:
     for kind, code in mentions.codes(text, identifiers):
         unit.edge(src, "defines", mentions.identifier(unit, kind, code, spot, passing=False), spot)

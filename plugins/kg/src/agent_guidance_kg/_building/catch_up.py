@@ -1,6 +1,6 @@
 """The background process that brings a plain repository's graph up to `HEAD`.
 
-The daemon starts it as `python -m agent_guidance_kg._build.catch_up ROOT`. It never syncs a
+The daemon starts it as `python -m agent_guidance_kg._building.catch_up ROOT`. It never syncs a
 harness, whose sources may run commands, and never makes a graph where there is none.
 """
 
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .._config.home import lock
 from .._config.host import Host
-from .._graph import store, tables
+from .._graph import store
 from .._sync.syncer import Options, sync
 from .builder import build
 

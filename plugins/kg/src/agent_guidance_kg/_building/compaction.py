@@ -13,7 +13,7 @@ from .._config.harness import Harness
 from .._config.home import lock
 from .._config.host import Host
 from .._connectors.parsing import CACHE_FILE, Parser
-from .._graph import store, tables
+from .._graph import store
 from .._sync.log import Log
 from .builder import build
 

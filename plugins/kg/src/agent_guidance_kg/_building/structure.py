@@ -8,10 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._graph import mentions
-from .._config import schemas
-from .._config import yaml_file
+from .._config import schemas, yaml_file
 from .._config.harness import locate, problems
+from .._graph import mentions
 from .._graph.mentions import Identifiers
 from .._graph.model import WHOLE, Ref, Spot, Unit, number
 
