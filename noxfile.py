@@ -30,6 +30,7 @@ CLIENTS = (
     "@modelcontextprotocol/inspector@2.19.0",
     "@modelcontextprotocol/conformance@0.1.16",
 )
+RELEASED_COMMIT = "6f30a7e"
 TASK = "Add JWT auth to the API"
 
 
@@ -129,6 +130,23 @@ def real_clients(session: nox.Session) -> None:
     programs = [str(Path(shutil.which("node") or "").parent), str(folder / "node_modules/.bin")]
     found = {"REAL_CLIENTS_PATH": os.pathsep.join(programs)}
     session.run("pytest", "-q", "tests/real_clients", *session.posargs, env=found)
+
+
+@nox.session
+def promises(session: nox.Session) -> None:
+    """Install the release, and check that what it stores opens and what its docs show works."""
+    develop(session, "test")
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("git", "clone", "-q", str(ROOT), folder, external=True)
+        session.run("git", "-C", folder, "checkout", "-q", RELEASED_COMMIT, external=True)
+        session.install("uv")
+        own = "--python", str(Path(folder, ".venv"))
+        session.run("uv", "venv", "-q", own[1])
+        session.run(
+            "uv", "pip", "install", "-q", *own, "--no-sources", f"{folder}[plugins]", "pytest"
+        )
+        found = {"RELEASE_CHECKOUT": folder}
+        session.run("pytest", "-q", "tests/released", *session.posargs, env=found)
 
 
 @nox.session(venv_backend="venv")
