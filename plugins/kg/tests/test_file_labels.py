@@ -102,3 +102,39 @@ def test_labels_hold_with_no_sync_and_fail_closed_after_one(graph, app_folder):
     write_files(graph.root, broken)
     with pytest.raises(GuidanceError, match="harness validate"):
         files()
+
+
+def use_other_tools(app, caller):
+    calls = [
+        ("project_context", {"operation": "search", "query": "zebrafish"}),
+        ("project_context", {"operation": "references", "query": "price"}),
+        ("project_context", {"operation": "callers", "query": "price"}),
+        ("project_context", {"operation": "tree"}),
+        ("project_context", {"operation": "diff"}),
+        ("task_pipeline", {"task": "Change the price for the zebrafish merger"}),
+    ]
+    results = [app.call(*each, caller=caller) for each in calls]
+    assert all(each.ok for each in results), results
+    return [each.text for each in results]
+
+
+@pytest.mark.parametrize("where", ["local", "served", "worktree"])
+def test_a_hidden_file_is_absent_in_every_tool(git, graph, app_folder, make_app, tmp_path, where):
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    graph.sync()
+    if where == "worktree":
+        git(app_folder, "worktree", "add", "-q", str(app_folder := tmp_path.resolve() / "tree"))
+    write_files(app_folder, {"vault/orchid0.md": "# Zebrafish\n", "vault/orchid-new.md": "price"})
+    app = make_app("search", "stack", "code", "pipeline", "kg")
+    fields = {"cwd": app_folder} | (
+        {"roots": (app_folder,), "confined": True} if where == "served" else {}
+    )
+    cleared, agent = graph.caller("cli", **fields), graph.caller(**fields)
+    assert all("vault" in text for text in use_other_tools(app, cleared))
+    for text in use_other_tools(app, agent):
+        assert "vault" not in text and "orchid" not in text
+    hidden, absent = (
+        app.call("project_context", operation="read", relative_path=f"vault/{name}", caller=agent)
+        for name in ("orchid1.md", "nothing.md")
+    )
+    assert hidden.error and hidden.text.replace("orchid1", "nothing") == absent.text
