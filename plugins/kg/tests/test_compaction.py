@@ -31,7 +31,10 @@ def test_compact_erases_deleted_text_from_every_file(graph):
     assert b"zebrafish" not in b"".join(records(graph.folder)).lower()
     for file in filter(lambda each: each.is_file(), graph.folder.iterdir()):
         assert b"zebrafish" not in file.read_bytes().lower(), file
-    assert graph.build(verify=True)["verified"] and graph.found("kept")
+    (parses,) = graph.app.folders.cache.glob("code-contents-*.sqlite")
+    with contextlib.closing(sqlite3.connect(parses)) as db:
+        assert b"zebrafish" not in db.serialize().lower()
+    assert graph.build(verify=True, cold=True)["verified"] and graph.found("kept")
     assert not graph.found("zebrafish")
 
 

@@ -58,8 +58,16 @@ class Code:
         """
         return ((path, Facts.load(dumped)) for path, dumped in self.parse_dumped(files))
 
-    def parse_dumped(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
-        """Like `parse`, but give what `Facts.dump` would, which saves that step when caching."""
+    def parse_dumped(
+        self, files: Iterable[tuple[str, bytes]], *, cached: bool = True
+    ) -> Iterator[tuple[str, bytes]]:
+        """Like `parse`, but give what `Facts.dump` would. Without `cached`, parse all afresh."""
         from ._index.parser import Parser
 
-        return Parser(self._services).parse(files)
+        return Parser(self._services, cached=cached).parse(files)
+
+    def forget_parses(self) -> None:
+        """Empty the cache of parses that all projects share, which also holds deleted code's."""
+        from ._index.contents import ContentCache
+
+        ContentCache.of(self._services).clear()

@@ -50,6 +50,12 @@ class ContentCache:
             if db.execute(_USED_BYTES).fetchone()[0] > MAX_BYTES:
                 db.execute(_DROP_OLDEST_QUARTER)
 
+    def clear(self) -> None:
+        """Erase every value."""
+        with self._database.write() as db:
+            db.execute("PRAGMA secure_delete = ON")
+            db.execute("DELETE FROM entries")
+
     def close(self) -> None:
         """Let go of the file."""
         self._database.close()

@@ -20,7 +20,8 @@ _EMPTY_FACTS_BYTES = 300
 class Parser:
     """Joins the cache to the worker processes. It holds on to no caller."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, *, cached: bool = True) -> None:
+        self._cached = cached
         self._pool = services.keep(Pool, Pool)
         self._cache = ContentCache.of(services)
 
@@ -39,7 +40,7 @@ class Parser:
 
     def _parse(self, batch: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
         keys = [f"facts {FORMAT} {language_of(path)} {digest_of(text)}" for path, text in batch]
-        found = self._cache.get(keys)
+        found = self._cache.get(keys) if self._cached else {}
         missing = {key: file for key, file in zip(keys, batch, strict=True) if key not in found}
         if missing:
             parsed = [dumped for _, dumped in self._pool.parse(missing.values())]

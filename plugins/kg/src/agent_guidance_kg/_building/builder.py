@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import tempfile
 from pathlib import Path
@@ -42,15 +43,18 @@ def build(
         log = stack.enter_context(contextlib.closing(Log(folder)))
         graph = stack.enter_context(contextlib.closing(store.open_graph(folder)))
         stack.enter_context(log.database.read())
+        # Earlier releases kept parses here, which may hold text that has since been deleted.
+        for file in folder.glob("parsed.sqlite*"):
+            file.unlink()
         try:
-            report |= _advance(host, harness, log, graph, None if force else folder, force=force)
+            report |= _advance(host, harness, log, graph, cold=force, force=force)
             if not report["skipped"]:
                 from .._graph.text_index import catch_up
 
                 with graph.read() as db:
                     catch_up(host.services, graph.path, db)
             if verify:
-                report["verified"] = _verify(host, harness, log, graph, None if cold else folder)
+                report["verified"] = _verify(host, harness, log, graph, cold)
             if report.get("verified") is False:
                 raise GuidanceError(
                     "BUILD_FAILED", "A fresh build differs. Run `agent-guidance kg build --force`."
@@ -84,7 +88,7 @@ def _as_read(source: Source, state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _advance(
-    host: Host, harness: Harness, log: Log, graph: Database, cache: Path | None, force: bool = False
+    host: Host, harness: Harness, log: Log, graph: Database, *, cold: bool, force: bool = False
 ) -> Report:
     from agent_guidance_code import FORMAT as CODE_FORMAT
 
@@ -101,13 +105,14 @@ def _advance(
         last = store.about(db)
         skipped = last.get("inputs") == inputs and not force
         if not skipped:
-            from .._connectors.parsing import Parser
+            from agent_guidance_code import Code
+
             from .update import update
 
             if force:
                 db.execute("UPDATE units SET stamp = ''")
-            with contextlib.closing(Parser(host.services, cache)) as parser:
-                figures = update(db, harness, log, parser, recipes)
+            parse = functools.partial(host.services.get(Code).parse_dumped, cached=not cold)
+            figures = update(db, harness, log, parse, recipes)
             previous = last.get("build_id")
             last = figures | {"inputs": inputs, "read": read, "build_id": (previous or 0) + 1}
             last["rebuilt_from"] = previous if force else None
@@ -116,14 +121,14 @@ def _advance(
     return report | {"skipped": skipped} | ({"redone": 0} if skipped else {})
 
 
-def _verify(host: Host, harness: Harness, log: Log, graph: Database, cache: Path | None) -> bool:
+def _verify(host: Host, harness: Harness, log: Log, graph: Database, cold: bool) -> bool:
     from .._graph import tables
 
     with (
         tempfile.TemporaryDirectory(dir=graph.path.parent) as empty,
         contextlib.closing(store.open_graph(Path(empty))) as fresh,
     ):
-        _advance(host, harness, log, fresh, cache)
+        _advance(host, harness, log, fresh, cold=cold)
         hashes = set()
         for each in (graph, fresh):
             with each.read() as db:

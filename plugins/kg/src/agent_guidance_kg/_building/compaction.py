@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from agent_guidance import GuidanceError
+from agent_guidance_code import Code
 
 from .._config.harness import Harness
 from .._config.home import lock
 from .._config.host import Host
-from .._connectors.parsing import CACHE_FILE, Parser
 from .._graph import store
 from .._sync.log import Log
 from .builder import build
@@ -29,13 +29,10 @@ def compact(host: Host, harness: Harness) -> dict[str, Any]:
     with (
         lock(folder / "locks/build"),
         contextlib.closing(Log(folder)) as log,
-        contextlib.closing(store.open_graph(folder)) as graph,
-        contextlib.closing(Parser(host.services, folder)) as parser,
     ):
         erased = log.compact(sources=harness.sources)
-        with graph.read() as db:
-            parser.prune([key for (key,) in db.execute("SELECT key FROM code")], always=True)
-        for file in (log.database.path, graph.path, folder / CACHE_FILE):
+        host.services.get(Code).forget_parses()
+        for file in (log.database.path, folder / store.FILE):
             _vacuum(file)
     return {"erased": erased, "bytes_before": before, "bytes_after": _size(folder)}
 

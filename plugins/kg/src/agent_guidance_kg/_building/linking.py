@@ -46,9 +46,9 @@ class Linker:
         for g, path, facts in self._db.execute("SELECT g, path, facts FROM code WHERE u = ?", [u]):
             self._old[g, path] = facts
 
-    def added(self, u: int, g: int, path: str, key: str, facts: bytes) -> None:
+    def added(self, u: int, g: int, path: str, facts: bytes) -> None:
         """Call after a unit of code is written."""
-        self._db.execute("INSERT INTO code VALUES (?, ?, ?, ?, NULL, ?)", [u, g, path, key, facts])
+        self._db.execute("INSERT INTO code VALUES (?, ?, ?, NULL, ?)", [u, g, path, facts])
         self._new[g, path] = facts
 
     def link(self) -> None:

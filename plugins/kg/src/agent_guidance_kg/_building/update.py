@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from agent_guidance import GuidanceError
 from agent_guidance_code import Facts
 
 from .._config.harness import Harness, Source
-from .._connectors.parsing import BATCH_CHARACTERS, Parser
+from .._connectors.parsing import BATCH_CHARACTERS
 from .._graph.mentions import SHORTEST_NAME
 from .._graph.store import about, short_hash
 from .._graph.tables import EACH, Writer
@@ -24,6 +24,7 @@ from .extract import extract, path_of, surroundings
 from .linking import Linker, is_parsed
 
 _BATCH_ITEMS = 1000
+Parse = Callable[[Iterable[tuple[str, bytes]]], Iterable[tuple[str, bytes]]]
 
 
 class _Wanted(NamedTuple):
@@ -34,17 +35,18 @@ class _Wanted(NamedTuple):
 
 
 def update(
-    db: sqlite3.Connection, harness: Harness, log: Log, parser: Parser, recipes: dict[str, str]
+    db: sqlite3.Connection, harness: Harness, log: Log, parse: Parse, recipes: dict[str, str]
 ) -> dict[str, Any]:
     """Change the graph, inside the caller's transaction, and give its figures.
 
     Args:
+        parse: Gives the dumped facts of each path and content.
         recipes: By source, a hash of the settings that its units depend on.
     """
     db.execute("PRAGMA cache_size = -64000")
     db.execute("PRAGMA secure_delete = ON")
     writer = Writer(db)
-    _write_items(writer, harness, log, parser, recipes)
+    _write_items(writer, harness, log, parse, recipes)
     _write_surroundings(writer, harness, recipes)
     names = _write_name_mentions(writer)
     writer.finish()
@@ -53,7 +55,6 @@ def update(
     view = View.whole(db, harness)
     if faults := view.binding_faults():
         raise GuidanceError("BUILD_FAILED", "\n".join(faults[:10]))
-    parser.prune([key for (key,) in db.execute("SELECT key FROM code")])
     units, items = db.execute("SELECT count(*), sum(rev != '') FROM units").fetchone()
     return {
         "content_hash": content_hash,
@@ -69,7 +70,7 @@ def update(
 
 
 def _write_items(
-    writer: Writer, harness: Harness, log: Log, parser: Parser, recipes: dict[str, str]
+    writer: Writer, harness: Harness, log: Log, parse: Parse, recipes: dict[str, str]
 ) -> None:
     wanted: dict[str, _Wanted] = {}
     built = dict(writer.db.execute("SELECT item, stamp FROM units WHERE rev != ''"))
@@ -88,14 +89,14 @@ def _write_items(
         writer.remove(u, g)
     for batch in _batches(log, wanted):
         code = [item for want, item in batch if is_parsed(want.source, item)]
-        results = parser.parse([(path_of(item), item["body"]["text"]) for item in code])
-        parsed = {item["id"]: result for item, result in zip(code, results, strict=True)}
+        results = parse((path_of(item), item["body"]["text"].encode()) for item in code)
+        parsed = {item["id"]: dumped for item, (_, dumped) in zip(code, results, strict=True)}
         for want, item in batch:
-            result = parsed.get(item["id"])
-            unit = extract(harness, want.source, item, Facts.load(result[1]) if result else None)
+            dumped = parsed.get(item["id"])
+            unit = extract(harness, want.source, item, Facts.load(dumped) if dumped else None)
             u = writer.add(want.g, want.stamp, unit)
-            if result:
-                linker.added(u, want.g, path_of(item), *result)
+            if dumped:
+                linker.added(u, want.g, path_of(item), dumped)
     linker.link()
 
 

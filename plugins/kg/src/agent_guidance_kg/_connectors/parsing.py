@@ -1,86 +1,24 @@
-"""Has the `code` service parse each text once, for the sync and the build together."""
+"""Cuts Python files into kg/1 fragments, using the parses that the `code` plugin keeps."""
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
-import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from agent_guidance import Database, Services
+from agent_guidance_code import Code, Facts
 
-from .._config.home import Home
 from ..protocol import Context, Message, seal
 from . import markdown
 
-if TYPE_CHECKING:
-    from agent_guidance_code import Facts
-
 BATCH_CHARACTERS = 4_000_000
-CACHE_FILE = "parsed.sqlite"
-_SCHEMA = "CREATE TABLE facts (key TEXT PRIMARY KEY, facts BLOB NOT NULL);"
-
-
-class Parser:
-    """Parses through a cache in the given folder, or with none."""
-
-    def __init__(self, services: Services, folder: Path | None) -> None:
-        self._services = services
-        self._cache = folder and Database(folder / CACHE_FILE, [_SCHEMA], cache=True)
-
-    def close(self) -> None:
-        """Let go of the cache."""
-        if self._cache:
-            self._cache.close()
-
-    def parse(self, files: Sequence[tuple[str, str]]) -> list[tuple[str, bytes]]:
-        """Give the cache key and the dumped facts of each path and text."""
-        from agent_guidance_code import FORMAT, Code, language_of
-
-        encoded = [(path, text.encode()) for path, text in files]
-        keys = [
-            f"{FORMAT}-{language_of(path)}-{hashlib.sha256(content).hexdigest()[:32]}"
-            for path, content in encoded
-        ]
-        found: dict[str, bytes] = {}
-        if self._cache and keys:
-            with self._cache.read() as db:
-                query = "SELECT * FROM facts WHERE key IN (SELECT value FROM json_each(?))"
-                found = dict(db.execute(query, [json.dumps(keys)]))
-        if new := {key: file for key, file in zip(keys, encoded, strict=True) if key not in found}:
-            parsed = self._services.get(Code).parse_dumped(new.values())
-            made = {key: dumped for key, (_, dumped) in zip(new, parsed, strict=True)}
-            found |= made
-            if self._cache:
-                with self._cache.write() as db:
-                    db.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?)", made.items())
-        return [(key, found[key]) for key in keys]
-
-    def prune(self, used: Collection[str], *, always: bool = False) -> None:
-        """Forget what the graph does not use: `always`, or once that is most of the cache."""
-        if self._cache:
-            with self._cache.write() as db:
-                (count,) = db.execute("SELECT count(*) FROM facts").fetchone()
-                if always or count > 2 * len(used) + 100:
-                    query = "DELETE FROM facts WHERE key NOT IN (SELECT value FROM json_each(?))"
-                    db.execute(query, [json.dumps(list(used))])
 
 
 def with_definitions(messages: Iterable[Any], context: Context) -> Iterator[Any]:
     """Pass messages on, giving each Python item a fragment for each top-level definition."""
-    if context.services is None:
-        yield from messages
-        return
-    folder = Home(context.env).folder(context.project)
-    with contextlib.closing(
-        Parser(context.services, folder if folder.is_dir() else None)
-    ) as parser:
-        yield from _in_batches(messages, parser)
+    return _in_batches(messages, context.services.get(Code)) if context.services else iter(messages)
 
 
-def _in_batches(messages: Iterable[Any], parser: Parser) -> Iterator[Any]:
+def _in_batches(messages: Iterable[Any], code: Code) -> Iterator[Any]:
     waiting: list[Message] = []
     size = 0
     for message in messages:
@@ -90,18 +28,16 @@ def _in_batches(messages: Iterable[Any], parser: Parser) -> Iterator[Any]:
             size += len(message["body"]["text"])
             message = None  # noqa: PLW2901
         if waiting and (kind != "item" or size > BATCH_CHARACTERS):
-            yield from _fragmented(waiting, parser)
+            yield from _fragmented(waiting, code)
             waiting, size = [], 0
         if message:
             yield message
 
 
-def _fragmented(items: list[Message], parser: Parser) -> Iterator[Message]:
-    from agent_guidance_code import Facts
-
-    files = [(item["props"]["path"], item["body"]["text"]) for item in items]
-    for item, (_, dumped) in zip(items, parser.parse(files), strict=True):
-        yield seal(item | {"fragments": _fragments(item["body"]["text"], Facts.load(dumped))})
+def _fragmented(items: list[Message], code: Code) -> Iterator[Message]:
+    files = [(item["props"]["path"], item["body"]["text"].encode()) for item in items]
+    for item, (_, facts) in zip(items, code.parse(files), strict=True):
+        yield seal(item | {"fragments": _fragments(item["body"]["text"], facts)})
 
 
 def _fragments(text: str, facts: Facts) -> list[dict[str, Any]]:

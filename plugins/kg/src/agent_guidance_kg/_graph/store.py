@@ -51,7 +51,7 @@ CREATE TABLE words (word TEXT, g INTEGER, units INTEGER, PRIMARY KEY (word, g)) 
 
 def open_graph(folder: Path) -> Database:
     """Give a project's graph, which its log can always make again."""
-    return Database(folder / FILE, [_SCHEMA], cache=True)
+    return Database(folder / FILE, [_SCHEMA, "ALTER TABLE code DROP COLUMN key"], cache=True)
 
 
 def about(db: sqlite3.Connection) -> dict[str, Any]:
