@@ -1,11 +1,13 @@
+import contextlib
 import json
 import os
 import shutil
+import subprocess
 
 import agent_guidance_files._journal
 import pytest
 from agent_guidance import GuidanceError, Location, Stores, Watch, write_atomic
-from agent_guidance.testing import write_files
+from agent_guidance.testing import commit, write_files
 from agent_guidance.testing.stores import put
 from agent_guidance_files._format import escape, unescape
 from hypothesis import given, settings
@@ -181,3 +183,31 @@ def test_a_killed_writers_draft_is_cleared(store, folder, open_store):
 def test_any_id_has_a_portable_name_of_its_own(id_):
     assert unescape(name := escape(id_)) == id_
     assert set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-%")
+
+
+def test_no_new_secret_is_written_into_the_project(store, folder):
+    url = "postgres://shop:" + "x9Kq27vLm4Tz@db/shop"
+    with pytest.raises(GuidanceError, match=r"SECRET: 'c\.notes' .* on line 2"):
+        put(store, b={"n": 2}, c={"notes": [f"one\n{url}"]})
+    assert store.changes("items").records == {"a": {"n": 1}, "b": {"n": 1}}
+    (folder / "c.json").write_text(content(notes=url))
+    put(store, c={"notes": url, "n": 1})
+    assert store.changes("items").records["c"] == {"notes": url, "n": 1}
+
+
+@pytest.mark.parametrize("has_records", [True, False])
+def test_a_sparse_clone_is_named_with_the_remedy(make_app, project, tmp_path, has_records):
+    files = {".agent-guidance/data/items/a.json": content(n=1)} if has_records else {}
+    commit(write_files(project, {"src/a.py": "", **files}))
+    subprocess.run(["git", "clone", "-q", "--sparse", project, tmp_path / "clone"], check=True)
+    services = make_app("files", cwd=tmp_path / "clone").services()
+    store = services.get(Stores).open(Location("data", services.project), "files")
+    remedy = "git sparse-checkout add .agent-guidance"
+    with pytest.raises(GuidanceError, match=remedy) if has_records else contextlib.nullcontext():
+        assert store.changes("items").records == {}
+    with pytest.raises(GuidanceError, match=remedy):
+        put(store, b={})
+    subprocess.run(remedy.split(), cwd=tmp_path / "clone", check=True)
+    put(store, b={})
+    assert len(store.changes("items").records) == 1 + has_records
+    subprocess.run(["git", "add", ".agent-guidance"], cwd=tmp_path / "clone", check=True)

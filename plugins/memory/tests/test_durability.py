@@ -108,3 +108,20 @@ def test_two_clones_merge_and_repeats_are_reported(open_app, save, project, tmp_
     listed = here.call("list_memories")
     assert listed.data["total"] == 3 and "edited there" in listed.text
     assert f"Same text, all kept: {twins[0]} = {twins[1]}." in listed.text
+
+
+def test_two_branches_edit_different_fields_of_one_memory(open_app, save, project, tmp_path):
+    here = open_app()
+    id_ = save(here, "Port", "It is eighty")
+    commit(project)
+    subprocess.run(["git", "clone", "-q", project, tmp_path / "clone"], check=True)
+    restated = here.call("update_memory", id=id_, content="It is ninety").data
+    later = open_app(cwd=tmp_path / "clone").call("update_memory", id=id_, category="net").data
+    commit(project)
+    commit(tmp_path / "clone")
+    who = ["-c", "user.name=T", "-c", "user.email=t@example.invalid"]
+    pull = ["git", *who, "pull", "-q", "--no-rebase", "--no-edit", tmp_path / "clone"]
+    subprocess.run(pull, cwd=project, check=False, capture_output=True)
+    merged = here.call("get_memory", id=id_).data
+    assert (merged["content"], merged["category"]) == ("It is ninety", "net")
+    assert (merged["writtenAt"], merged["updatedAt"]) == (restated["updatedAt"], later["updatedAt"])

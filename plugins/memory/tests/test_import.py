@@ -53,7 +53,8 @@ def test_every_fault_of_a_source_is_reported(app, tmp_path):
     (source / "memories/a/link.json").symlink_to(tmp_path / "outside.json")
 
     def run():
-        return app.call("import_agentic_tools_memories", folder=str(source), internal=True).text
+        name = "memories of agentic-tools"
+        return app.call("import_records", name=name, path=source, internal=True).text
 
     head, *notes = run().splitlines()
     assert head == "Memories: 6 imported, 0 already here."

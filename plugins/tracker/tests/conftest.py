@@ -47,7 +47,7 @@ class Tasks:
 
 @pytest.fixture
 def make_tasks(make_app):
-    return lambda **options: Tasks(make_app("files", "tracker", **options))
+    return lambda **options: Tasks(make_app("files", "search", "tracker", **options))
 
 
 @pytest.fixture

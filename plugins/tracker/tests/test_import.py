@@ -11,7 +11,8 @@ SOURCE = ".agentic-tools-mcp/tasks/tasks.json"
 
 def bring_in(tasks, project, content):
     write_files(project, {SOURCE: content})
-    return tasks.app.call("import_tasks", folder=project / ".agentic-tools-mcp", internal=True)
+    name = "tasks of agentic-tools"
+    return tasks.app.call("import_records", name=name, path=project / SOURCE, internal=True)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_faults_are_reported_and_their_rows_kept(make_tasks, project):
         {"id": "a", "name": "Twin", "dependsOn": ["b", "gone"]},
         {"id": "b", "name": "twin", "dependsOn": ["a"], "priority": 99},
         {"id": "a", "name": "Repeated id"},
-        {"id": "", "name": "Empty id", "details": "x" * 3000},
+        {"id": "", "name": "Empty id", "details": "x" * 60_000},
         {"id": "", "name": ""},
         {"id": "far", "name": "Far", "projectId": "q", "parentId": "a"},
         {"id": "lost", "name": "Lost", "parentId": "nobody"},
@@ -75,7 +76,7 @@ def test_faults_are_reported_and_their_rows_kept(make_tasks, project):
         "tasks[4] has the bad id ''",
         "tasks[4]: 'details' is over the limit",
         "tasks[5] has no 'name'",
-        "tasks[8] was left out: 'details' holds a token",
+        "tasks[8] was left out: 'details' holds a secret (github-token) on line 1",
         "tasks[9] is no object",
         "wait for each other",
         "missing task gone",

@@ -1,10 +1,13 @@
 """Several agents, clones and worktrees on one set of tasks."""
 
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import agent_guidance_files._journal
 import attrs
 import pytest
+from agent_guidance import ClientEvent, Location, Stores
 from agent_guidance.testing import commit
 
 
@@ -239,3 +242,82 @@ def test_the_order_follows_edits_on_a_large_board(tasks, make_tasks):
     tasks("delete_task", id=ids[1], confirm=True)
     tasks("update_task", id=ids[70], status="done")
     assert tasks.names("next_task") == make_tasks().names("next_task") == ["t0", "t2", "t3"]
+
+
+def test_a_done_that_git_restored_is_offered_again(tasks, git, project):
+    id_ = tasks.add("Only")
+    commit(project)
+    tasks("update_task", id=id_, status="done")
+    git(project, "restore", ".")
+    assert tasks.names("next_task") == ["Only"]
+
+
+def test_a_done_holds_only_while_its_branch_or_worktree_exists(
+    tasks, make_tasks, worktree, git, project
+):
+    first, second = tasks.add("Committed"), tasks.add("Uncommitted")
+    other = make_tasks(cwd=(folder := worktree()))
+    other("update_task", id=first, status="done")
+    commit(folder)
+    other("update_task", id=second, status="cancelled")
+    assert tasks.names("next_task") == []
+    git(project, "worktree", "remove", "--force", folder)
+    assert tasks.names("next_task") == ["Uncommitted"]
+    git(project, "branch", "-D", "other")
+    assert tasks.names("next_task") == ["Committed", "Uncommitted"]
+
+
+@pytest.mark.parametrize("status", ["done", "in-progress", "pending"])
+def test_a_failed_write_leaves_the_claims_as_they_were(tasks, monkeypatch, status):
+    def read_only(*_, **__):
+        raise OSError(30, "Read-only file system")
+
+    free, held = tasks.add("Free", status="blocked"), tasks.add("Held", status="in-progress")
+    claims = (
+        tasks.app.services()
+        .get(Stores)
+        .open(Location("claims", tasks.app.services().project, private=True))
+    )
+    before = claims.changes("claims").records
+    monkeypatch.setattr(agent_guidance_files._journal, "write_atomic", read_only)
+    for id_ in (free, held):
+        assert "Read-only" in tasks.refused("update_task", id=id_, status=status, priority=9)
+    assert claims.changes("claims").records == before and list(before) == [held]
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_two_branches_edit_different_fields_of_one_task(
+    tasks, clone, pull, git, project, make_cli, style
+):
+    git(project, "config", "merge.conflictStyle", style)
+    id_ = tasks.add("Shared")
+    theirs = clone()
+    tasks("update_task", id=id_, priority=9, tags=["ours"])
+    later = theirs("update_task", id=id_, status="blocked", complexity=2).data["updatedAt"]
+    assert pull() == 1
+    wanted = {"priority": 9, "tags": ["ours"], "status": "blocked", "complexity": 2}
+    assert tasks.get(id_).items() >= (wanted | {"updatedAt": later}).items()
+    if style == "merge":
+        report = make_cli("files", "tracker")("resolve").stdout
+    else:
+        output = f"CONFLICT (content): Merge conflict in .agent-guidance/tasks/tasks/{id_}.json"
+        report = tasks.app.emit(ClientEvent("after_tool", tool="shell", output=output)).context
+    assert report.startswith("Merged 1 record")
+    assert json.loads(tasks.file(id_).read_bytes())["record"].items() >= wanted.items()
+
+
+def test_a_claim_belongs_to_the_holder_of_its_token(tasks, project):
+    def call(owner, connection, tool, **arguments):
+        who = {"id": f"{owner} {connection}", "owner": owner, "confined": True, "roots": (project,)}
+        return tasks.app.call(tool, arguments, caller=attrs.evolve(tasks.app.caller, **who))
+
+    id_ = tasks.add("Only")
+    assert call("ci", 1, "next_task", claim=True).data["tasks"]
+    for status in ("in-progress", "done", "pending"):
+        refusal = call("review", 1, "update_task", id=id_, status=status)
+        assert refusal.error == "CLAIMED" and "claimed by ci" in refusal.text
+    assert tasks.refused("update_task", id=id_, status="in-progress").startswith("CLAIMED")
+    assert "claimed by you" in call("ci", 2, "get_task", id=id_).text
+    assert call("ci", 2, "update_task", id=id_, status="in-progress").ok
+    tasks("update_task", id=id_, status="pending")
+    assert call("review", 1, "update_task", id=id_, status="in-progress").ok

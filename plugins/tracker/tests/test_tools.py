@@ -25,7 +25,7 @@ def test_projects_keep_their_order_and_count_their_tasks(tasks):
     [
         ({"name": "  "}, "'name' may not be blank"),
         ({"name": "x" * 101}, "101 characters"),
-        ({"details": "x" * 2001}, "2,001 characters"),
+        ({"details": "x" * 50_001}, "50,001 characters"),
         ({"name": "cRE\u0300ME "}, "DUPLICATE"),
         ({"priority": 11}, "from 1 to 10"),
         ({"complexity": 0}, "from 1 to 10"),
@@ -192,9 +192,9 @@ def test_a_repository_cannot_choose_the_store(tasks):
     assert tasks.file(tasks.add("Here")).exists()
 
 
-def section(tasks, place, task=""):
+def section(tasks, place, task="", /, **options):
     (found,) = (each for each in tasks.app.sections(place) if each.name == "Tasks")
-    return found.function(SectionRequest(task=task), tasks.app.services())
+    return found.function(SectionRequest(task=task, options=options), tasks.app.services())
 
 
 def test_sections_show_what_bears_on_the_work(tasks):
@@ -225,3 +225,56 @@ def test_a_person_sees_the_tree(tasks, make_cli):
     ]
     assert len(cli("tasks", "shop", "--open").stdout.splitlines()) == 3
     assert cli("tasks", "nothing").stderr.startswith("NOT_FOUND")
+
+
+def test_cancelled_frees_what_waits_and_deferred_holds_it(tasks):
+    parent = tasks.add("Parent")
+    dropped, later = tasks.add("Dropped", parentId=parent), tasks.add("Later", status="deferred")
+    tasks.add("Under later", parentId=later)
+    tasks.add("Under dropped", parentId=dropped)
+    freed, held = tasks.add("Freed", dependsOn=[dropped]), tasks.add("Held", dependsOn=[later])
+    cancelled = tasks("update_task", id=dropped, status="cancelled")
+    assert f"No longer waiting: {freed}" in cancelled.text and not cancelled.data["completed"]
+    assert tasks.names("next_task", limit=9, excludeBlocked=False) == ["Parent", "Freed"]
+    assert "Dropped" not in tasks.names(includeCompleted=False)
+    assert tasks("list_tasks").text.startswith("7 tasks (0/6 done, 1 deferred, 1 cancelled)")
+    waits = f"still waits for {later} (Later, deferred)"
+    assert waits in tasks("update_task", id=held, status="in-progress").text
+    eager = {"projectId": "Shop", "details": "d", "status": "in-progress", "dependsOn": [later]}
+    assert waits in tasks("create_task", name="Eager", **eager).text
+
+
+def test_a_stored_secret_opens_redacted_and_is_named(tasks, make_cli):
+    url = "postgres://shop:" + "x9Kq27vLm4Tz@db/shop"
+    assert "on line 2" in tasks.refused(
+        "create_tasks", tasks=[{"name": "a", "details": f"a\n{url}"}]
+    )
+    id_ = tasks.add("Migrate")
+    tasks.edit(id_, name=f"Migrate {url}", details=f"{'word ' * 36}{url}", password="x9Kq27vLm4Tz")
+    results = [tasks(tool, id=id_) for tool in ("get_task", "list_tasks", "next_task")]
+    results.append(tasks("update_task", id=id_, status="in-progress"))
+    shown = [(each.text, each.data) for each in results]
+    shown += [section(tasks, place, "migrate") for place in ("briefing", "dashboard", "search")]
+    assert all(id_ in str(each) and "x9Kq" not in str(each) for each in shown)
+    assert url in tasks.file(id_).read_text()
+    doctor = make_cli("files", "tracker")("doctor")
+    assert doctor.returncode == 1 and f"{id_}: 'details' holds a secret" in doctor.stdout
+
+
+def test_a_person_gets_status_search_reasons_and_the_dashboards_data(tasks):
+    schema = tasks.add("Design the schema", details="Tables. " * 100)
+    api = tasks.add("Build the API", dependsOn=[schema])
+    routes = tasks.add("Add the routes", parentId=api)
+    assert f"- {schema} [pending] Design the schema (ready)" in section(tasks, "status").text
+    assert section(tasks, "search", "routing or routes").text.startswith(f"- {routes}")
+    assert "\n  why: shares" in section(tasks, "briefing", "design the schema", explain=True)
+    data = section(tasks, "dashboard")
+    assert [task["state"] for task in data["tasks"]] == ["ready", "waiting", "waiting"]
+    link = {"id": schema, "name": "Design the schema", "status": "pending"}
+    assert data["tasks"][2]["waitsFor"] == data["tasks"][1]["dependsOn"] == [link]
+    assert data["tasks"][2]["parent"]["name"] == "Build the API"
+    assert len(section(tasks, "dashboard", task=schema)["task"]["details"]) == 799
+    assert section(tasks, "dashboard", query="schema") == {"matches": [schema]}
+    assert section(tasks, "dashboard", version=data["version"])["unchanged"]
+    tasks("update_task", id=schema, status="done")
+    assert section(tasks, "dashboard", version=data["version"])["stats"]["ready"] == 1

@@ -23,6 +23,15 @@ _ESCAPED = re.compile(r"[^a-z0-9_-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)\Z).")
 _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 
 
+class ConflictError(ValueError):
+    """A file holds git's merge conflict markers."""
+
+
+def has_conflict(content: bytes) -> bool:
+    """Whether git has left conflict markers in a file."""
+    return bool(_CONFLICT.search(content))
+
+
 def escape(text: str) -> str:
     """Give a file name that stands for this text alone, on any system."""
     name = _ESCAPED.sub(lambda found: "%" + found[0].encode(errors="replace").hex("%"), text)
@@ -74,8 +83,8 @@ def decode(content: bytes) -> Record:
     try:
         whole = _DECODER.decode(content.decode(json.detect_encoding(content)))
     except (ValueError, RecursionError) as error:
-        if _CONFLICT.search(content):
-            raise ValueError("it holds merge conflict markers") from None
+        if has_conflict(content):
+            raise ConflictError("it holds merge conflict markers") from None
         raise ValueError(f"it is not valid UTF-8 JSON ({error})") from None
     match whole:
         case {"format": int(version)} if version > FORMAT:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import secrets
@@ -9,11 +10,13 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from agent_guidance import Changes, Database
+from agent_guidance import Changes, Database, Record, find_secret
 
 from . import _format
+from ._conflicts import decode_merged
 
-# A deleted file stays as a row with no stamp, so that its deletion can be reported.
+# A deleted file stays as a row with no stamp, so that its deletion can be reported. A record
+# that holds a secret is not copied: its body is `_UNCACHED` and a digest of it.
 _SCHEMA = """
 CREATE TABLE files (
     change INTEGER PRIMARY KEY AUTOINCREMENT, collection TEXT NOT NULL, name BLOB NOT NULL,
@@ -24,16 +27,22 @@ CREATE TABLE marks (
     collection TEXT NOT NULL, change INTEGER NOT NULL, token TEXT NOT NULL,
     PRIMARY KEY (collection, change)) WITHOUT ROWID;
 """
+# The first version of the cache copied secrets too.
+_FORGET = "PRAGMA secure_delete = ON; DELETE FROM files; DELETE FROM marks;"
 _CHANGES_KEPT = 10_000
+_UNCACHED = "#"
 # The coarsest clock of a file system: a file this fresh can change again and keep its times.
 _TICK_NS = 2_000_000_000
 
 
 class Mirror:
-    """Shared by the user's processes, so marks outlive each. Refresh it under the store's lock."""
+    """The cache. All of the user's processes share it, so a mark stays valid across restarts.
+
+    Refresh it only under the store's lock.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.database = Database(path, [_SCHEMA], cache=True)
+        self.database = Database(path, [_SCHEMA, _FORGET], cache=True)
 
     def refresh(self, collection: str, folder: Path, names: Collection[str] | None) -> None:
         """Read the named files again; with None, all whose size, times or inode differ."""
@@ -60,7 +69,7 @@ class Mirror:
                 old = "DELETE FROM marks WHERE collection = ? AND change < ?"
                 db.execute(old, (collection, last - _CHANGES_KEPT))
 
-    def changes(self, collection: str, since: str | None) -> Changes:
+    def changes(self, collection: str, folder: Path, since: str | None) -> Changes:
         """Give what `refresh` found after a mark."""
         change, _, token = (since or "").partition(":")
         with self.database.read() as db:
@@ -72,7 +81,9 @@ class Mirror:
                 "SELECT id, body FROM files WHERE collection = ? AND change > ? AND fault IS NULL",
                 (collection, after[0] if after else 0),
             )
-            records = {id_: body and json.loads(body) for id_, body in rows if after or body}
+            records = {
+                id_: body and _record(folder, id_, body) for id_, body in rows if after or body
+            }
             faults = "SELECT id, fault FROM files WHERE collection = ? AND fault IS NOT NULL"
             unreadable = dict(db.execute(faults, [collection]))
             last = db.execute(
@@ -131,6 +142,20 @@ def _load(folder: Path, name: str) -> tuple[str, str | None, str | None]:
             return label, None, None
         if id_ is None:
             raise ValueError("its name is no id; use only a-z, 0-9, _ and -")
-        return label, json.dumps(_format.decode(content), separators=(",", ":")), None
+        body = json.dumps(decode_merged(path, content), separators=(",", ":"))
+        if find_secret(body.replace("\\n", "\n").replace("\\t", " ").replace('\\"', '"')):
+            body = _UNCACHED + hashlib.blake2b(content, digest_size=8).hexdigest()
+        return label, body, None
     except (ValueError, RecursionError) as error:
         return label, None, describe(path, error)
+
+
+def _record(folder: Path, id_: str, body: str) -> Record | None:
+    if not body.startswith(_UNCACHED):
+        record: Record = json.loads(body)
+        return record
+    path = folder / (_format.escape(id_) + _format.SUFFIX)
+    try:
+        return decode_merged(path, _format.read(path) or b"")
+    except ValueError:
+        return None  # It changed just now, which the next refresh reports.

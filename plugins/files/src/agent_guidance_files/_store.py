@@ -10,15 +10,26 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_guidance import Changes, Folders, GuidanceError, Record, Transaction, Watch
+from agent_guidance import (
+    Changes,
+    Folders,
+    GuidanceError,
+    Record,
+    Transaction,
+    Watch,
+    refuse_secret,
+    secrets_in,
+)
 from filelock import FileLock, Timeout
 
 from . import _format
+from ._conflicts import decode_merged
 from ._journal import Edit, Journal, holds
 from ._mirror import Mirror, describe, is_record
+from ._sparse import SparseGuard
 
 BUSY_SECONDS = 60
-_DRAFT = re.compile(r"\.[0-9a-f]{12}\.tmp")
+_TEMPORARY = re.compile(r"\.[0-9a-f]{12}\.tmp")
 
 
 class FileStore:
@@ -28,10 +39,13 @@ class FileStore:
         root: Made by the first write.
         private: A folder of this store's own, for its lock and journal.
         cache: The file of its mirror.
+        sparse: Given for a store that is committed with a project.
     """
 
-    def __init__(self, root: Path, private: Path, cache: Path) -> None:
+    def __init__(self, root: Path, private: Path, cache: Path, sparse: SparseGuard | None) -> None:
         self.root = root
+        self.is_committed = sparse is not None
+        self._sparse = sparse
         self._private = private
         self._threads = threading.RLock()
         self._processes = FileLock(private / "lock", BUSY_SECONDS, thread_local=False)
@@ -55,7 +69,7 @@ class FileStore:
             if not folder.exists():
                 return Changes("", {}, complete=True)
             if self._touched(folder) == set():
-                changes = self._mirror.changes(collection, since)
+                changes = self._mirror.changes(collection, folder, since)
                 if self._generation == database.generation:
                     return changes
             # The lock keeps out a commit half done, and other processes' older readings.
@@ -64,7 +78,7 @@ class FileStore:
                     self._generation = database.generation
                     self._unread.clear()
                 self._mirror.refresh(collection, folder, self._touched(folder))
-                changes = self._mirror.changes(collection, since)
+                changes = self._mirror.changes(collection, folder, since)
             self._unread[folder] = set()
             return changes
 
@@ -86,6 +100,8 @@ class FileStore:
             try:
                 yield self._open
                 if edits := self._open.edits():
+                    if self._sparse:
+                        self._sparse.check(writing=True)
                     self._sweep()
                     self._journal.commit(edits)
             finally:
@@ -107,6 +123,8 @@ class FileStore:
         with self._threads:
             try:
                 _plain(self.root)
+                if self._sparse:
+                    self._sparse.check(writing=False)
                 if self._journal.path.exists():
                     with self._locked():
                         pass
@@ -135,9 +153,9 @@ class FileStore:
                 yield name, folder
 
     def _sweep(self) -> None:
-        """Once, delete the drafts of killed writers, which would otherwise be committed."""
+        """Once, delete the temporary files of killed writers, lest they be committed."""
         for _, folder in () if self._swept else self._folders():
-            for name in filter(_DRAFT.fullmatch, os.listdir(folder)):
+            for name in filter(_TEMPORARY.fullmatch, os.listdir(folder)):
                 with contextlib.suppress(OSError):
                     os.unlink(folder / name)
         self._swept = True
@@ -162,7 +180,10 @@ class _Transaction:
         return self._read(self._path(collection, id))
 
     def put(self, collection: str, id: str, record: Record) -> None:
-        self._write(self._path(collection, id), _format.encode(record))
+        path, content = self._path(collection, id), _format.encode(record)
+        if self._store.is_committed:
+            self._refuse_new_secrets(path, record)
+        self._write(path, content)
 
     def delete(self, collection: str, id: str) -> None:
         self._write(self._path(collection, id), None)
@@ -177,6 +198,12 @@ class _Transaction:
                 )
         return [edit for edit in edits if edit.before != edit.after]
 
+    def _refuse_new_secrets(self, path: Path, record: Record) -> None:
+        """One that the file already holds may stay, so that the record can still be edited."""
+        for key, text in secrets_in(record):
+            if (key, text) not in secrets_in(self._read(path)):
+                refuse_secret(f"{path.stem}.{key}", text)
+
     def _path(self, collection: str, id: str) -> Path:
         return self._store.folder(collection) / (_format.escape(id) + _format.SUFFIX)
 
@@ -185,7 +212,7 @@ class _Transaction:
             if path not in self._seen:
                 self._seen[path] = _format.read(path)
             content = self._written.get(path, self._seen[path])
-            return None if content is None else _format.decode(content)
+            return None if content is None else decode_merged(path, content)
         except ValueError as error:
             raise GuidanceError(
                 "UNREADABLE", f"{describe(path, error)}. Repair or delete the file."

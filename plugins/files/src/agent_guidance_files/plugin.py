@@ -2,17 +2,52 @@
 
 from __future__ import annotations
 
-from agent_guidance import Command, Location, Services, Store, StoreBackend, hookimpl
+from agent_guidance import (
+    ClientEvent,
+    Command,
+    Hook,
+    Listener,
+    Location,
+    Services,
+    Store,
+    StoreBackend,
+    Tool,
+    hookimpl,
+)
+
+from ._conflicts import resolve_after_merge
+from ._importing import Importer, import_records
 
 
 def _open(location: Location, services: Services) -> Store:
+    from ._sparse import SparseGuard
     from ._store import FileStore
 
     folders, project, name = services.app.folders, location.project, location.name
     root = project.own_folder / name if project else folders.private(folders.data / "files") / name
     key = f"{project.key if project else 'user'}-{name}"
     private, cache = folders.data / "file-locks" / key, folders.cache / "files" / f"{key}.sqlite"
-    return services.keep((FileStore, root), lambda: FileStore(root, private, cache), idle=3600)
+
+    def build() -> FileStore:
+        return FileStore(root, private, cache, SparseGuard(project, root) if project else None)
+
+    return services.keep((FileStore, root, key), build, idle=3600)
+
+
+@hookimpl
+def guidance_hooks() -> list[Hook]:
+    doc = "Ways to bring in another tool's records, each a command of `agent-guidance import`."
+    return [Hook("guidance_importers", Importer, doc)]
+
+
+@hookimpl
+def guidance_tools() -> list[Tool]:
+    return [Tool(import_records, internal=True)]
+
+
+@hookimpl
+def guidance_listeners() -> list[Listener]:
+    return [Listener(ClientEvent, resolve_after_merge)]
 
 
 @hookimpl
@@ -22,5 +57,11 @@ def guidance_stores() -> list[StoreBackend]:
 
 @hookimpl
 def guidance_commands() -> list[Command]:
-    target = "agent_guidance_files._command:import_"
-    return [Command("import", target, "Bring in another tool's tasks and memories.")]
+    commands = [
+        ("import", "import_", "Bring in another tool's tasks and memories."),
+        ("resolve", "resolve", "Mend merge conflicts in task and memory files."),
+    ]
+    return [
+        Command(name, f"{__package__}._command:{target}", about, group="Manage knowledge")
+        for name, target, about in commands
+    ]

@@ -5,40 +5,62 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import attrs
-from agent_guidance import GuidanceError, Services, find_secret
+from agent_guidance import Record, RecordFormat, Services, find_secret
+from agent_guidance_files import Importer, ImportRequest, read_source, reconcile, short
 
 from . import _render
-from ._memory import ID, LIMITS, Memory, field, moment
+from ._memory import ID, LIMITS, UNDATED, Memory
 from ._notebook import COLLECTION, open_notebook
 from ._writing import project_keys
 
-MAX_FILE_BYTES = 20_000_000
+_FOLDER = ".agentic-tools-mcp"
 
 
-def import_agentic_tools_memories(folder: str, *, services: Services) -> str:
-    """Import the memories under a `.agentic-tools-mcp` folder; what is here already is kept."""
-    root = Path(folder)
+@attrs.frozen
+class _SourceMemory:
+    """A memory's file, as that tool writes it."""
+
+    id: str = ""
+    title: str = ""
+    details: str = ""
+    category: str = ""
+    date_created: datetime = UNDATED
+    date_updated: datetime | None = None
+
+
+_SOURCE = RecordFormat(_SourceMemory, camel_case=True)
+
+
+def _locate(given: Path) -> Path | None:
+    # The per-user store lies one level deeper, in a folder of the same name.
+    for folder in (given / _FOLDER / _FOLDER, given / _FOLDER, given):
+        if folder.name == _FOLDER and folder.is_dir():
+            return folder if (folder / "memories").exists() or any(folder.glob("*.json")) else None
+    return given if (given / "memories").is_dir() and not (given / ".git").exists() else None
+
+
+def _run(request: ImportRequest, services: Services) -> str:
     notes: list[str] = []
-    incoming = _read_all(root, notes)
+    incoming = _read_all(request.path, notes)
     notebook, projects = open_notebook(services), project_keys(services)
-    added = 0
     with notebook.writing() as transaction:
-        for name, memory in incoming.values():
-            known = notebook.memories.get(memory.id)
-            if memory.id in notebook.unreadable:
-                notes.append(f"{name}: not imported over {notebook.unreadable[memory.id]}")
-            elif known is None:
-                record = attrs.evolve(memory, projects=projects).to_record()
-                transaction.put(COLLECTION, memory.id, record)
-                added += 1
-            elif _text(known) != _text(memory):
-                notes.append(f"{name}: differs from {memory.id} here, which is kept")
-        present = sum(id_ in notebook.memories for id_ in incoming)
-    head = f"Memories: {added:,} imported, {present:,} already here."
-    return "\n".join([head, *(f"- {_render.one_line(note)}" for note in notes)])
+        present: dict[str, Record | None] = dict.fromkeys(notebook.unreadable)
+        present |= {id_: _text(notebook.items[id_]) for id_ in incoming.keys() & notebook.items}
+        texts = {id_: _text(memory) for id_, (_, memory) in incoming.items()}
+        outcome = reconcile(transaction, request, texts, present)
+        for id_ in (*outcome.new, *outcome.updated):
+            memory = attrs.evolve(incoming[id_][1], projects=projects)
+            if known := notebook.items.get(id_):
+                memory = attrs.evolve(memory, metadata=known.metadata, projects=known.projects)
+            transaction.put(COLLECTION, id_, memory.to_record())
+    for id_ in outcome.edited:
+        notes.append(f"{incoming[id_][0]}: differs from {id_} here, which is kept")
+    head = f"Memories: {len(outcome.new):,} imported, {outcome.others}."
+    return "\n".join([head, *(f"- {short(note, 500)}" for note in notes)])
 
 
 def _read_all(root: Path, notes: list[str]) -> dict[str, tuple[str, Memory]]:
@@ -56,7 +78,7 @@ def _read_all(root: Path, notes: list[str]) -> dict[str, tuple[str, Memory]]:
             continue
         if memory.id in found or not ID.fullmatch(memory.id):
             fault = "repeated" if memory.id in found else "empty or unusable"
-            seed = json.dumps([name, memory.id, memory.created.isoformat()]).encode()
+            seed = json.dumps([name, memory.id, memory.created_at.isoformat()]).encode()
             memory = attrs.evolve(memory, id=hashlib.blake2b(seed, digest_size=8).hexdigest())
             remarks.append(f"its id is {fault}, so it is now {memory.id}")
         found[memory.id] = name, memory
@@ -66,8 +88,6 @@ def _read_all(root: Path, notes: list[str]) -> dict[str, tuple[str, Memory]]:
 
 def _files(root: Path, notes: list[str]) -> Iterator[Path]:
     """Categories `.` and `..` left strays in the two folders above the others."""
-    if not root.is_absolute() or not root.is_dir():
-        raise GuidanceError("NOT_FOUND", f"{root} is not the absolute path of a folder.")
     folders = [root]
     for folder in folders:
         for path in sorted(folder.iterdir()):
@@ -81,19 +101,18 @@ def _files(root: Path, notes: list[str]) -> Iterator[Path]:
 
 
 def _read(path: Path) -> tuple[Memory, list[str]]:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"it is over {MAX_FILE_BYTES:,} bytes")
     try:
-        source = json.loads(path.read_bytes())
+        source = json.loads(read_source(path))
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON ({error})") from None
     if not isinstance(source, dict):
         raise ValueError("it is not a JSON object")
-    texts = {key: field(source, key, str).strip() for key in ("title", "details", "category")}
+    given = _SOURCE.read({key: source.get(key) or None for key in _SOURCE.keys.values()})
+    texts = {key: getattr(given, key).strip() for key in ("title", "details", "category")}
     for key, text in texts.items():
         text.encode()  # Half a surrogate pair cannot be stored.
         if secret := find_secret(text):
-            raise ValueError(f"'{key}' holds a token ({secret[0]}) on line {secret[1]}")
+            raise ValueError(f"'{key}' holds a secret ({secret[0]}) on line {secret[1]}")
     title, content, category = texts.values()
     if not title and not content:
         raise ValueError("it has neither 'title' nor 'details'")
@@ -104,17 +123,21 @@ def _read(path: Path) -> tuple[Memory, list[str]]:
     ]
     if not title or not content:
         remarks.append("its title or details are blank, so the one stands for the other")
-    created = moment(source, "dateCreated")
     memory = Memory(
-        field(source, "id", str).strip().lower(),
+        given.id.strip().lower(),
         title or _render.excerpt(content, LIMITS["title"] - 1),
         content or title,
         "" if category == "general" else category,
-        created=created,
-        updated=moment(source, "dateUpdated", created),
+        created_at=given.date_created,
+        updated_at=given.date_updated or given.date_created,
     )
     return memory, remarks
 
 
-def _text(memory: Memory) -> tuple[str, str, str]:
-    return memory.title, memory.content, memory.category
+def _text(memory: Memory) -> Record:
+    return {"title": memory.title, "content": memory.content, "category": memory.category}
+
+
+IMPORTER = Importer(
+    "agentic-tools", "memories", "Copy the memories of agentic-tools-mcp.", _locate, _run
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 import unicodedata
@@ -9,13 +10,21 @@ from datetime import UTC, datetime
 from typing import Any
 
 import attrs
-from agent_guidance import GuidanceError, Record, refuse_secret
+from agent_guidance import (
+    GuidanceError,
+    Record,
+    RecordFormat,
+    redact,
+    redact_record,
+    refuse_secret,
+    secrets_in,
+)
 
 FORMAT = 1
 LIMITS = {"title": 50, "category": 100, "query": 1000}
 ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _STANDS_ALONE = 4  # Words. Shorter content, such as "yes", means nothing without its title.
-_UNDATED = datetime.fromtimestamp(0, UTC)
+UNDATED = datetime.fromtimestamp(0, UTC)
 
 
 def now() -> datetime:
@@ -33,7 +42,7 @@ class Memory:
     """A note.
 
     Attributes:
-        written: When its content was last stated. Of two close memories, the later ranks first.
+        written_at: When its content was last stated. Of two close memories, the later ranks first.
         other_titles: Under which the same content was saved again.
         projects: In a store for all projects, the keys of those in which it was saved.
     """
@@ -43,9 +52,9 @@ class Memory:
     content: str
     category: str = ""
     metadata: dict[str, Any] = attrs.Factory(dict)
-    created: datetime = attrs.Factory(now)
-    updated: datetime = attrs.Factory(lambda self: self.created, takes_self=True)
-    written: datetime = attrs.Factory(lambda self: self.updated, takes_self=True)
+    created_at: datetime = UNDATED
+    updated_at: datetime = attrs.Factory(lambda self: self.created_at, takes_self=True)
+    written_at: datetime = attrs.Factory(lambda self: self.updated_at, takes_self=True)
     other_titles: tuple[str, ...] = ()
     projects: tuple[str, ...] = ()
 
@@ -53,6 +62,18 @@ class Memory:
     def titles(self) -> tuple[str, ...]:
         """Every title, the first one first."""
         return (self.title, *self.other_titles)
+
+    @functools.cached_property
+    def shown(self) -> Memory:
+        """The memory without any secret that an earlier release or a hand edit let into it."""
+        return attrs.evolve(
+            self,
+            title=redact(self.title),
+            content=redact(self.content),
+            category=self.category and redact(self.category),
+            metadata=redact_record(self.metadata),
+            other_titles=redact_record(self.other_titles),
+        )
 
     def text_key(self) -> str:
         """Give what two memories with the same text share, however it is spaced."""
@@ -73,23 +94,15 @@ class Memory:
 
     def to_record(self) -> Record:
         """Give the stored form, without what is empty."""
-        record = {
-            "format": FORMAT,
-            "title": self.title,
-            "otherTitles": list(self.other_titles),
-            "category": self.category,
-            "content": self.content,
-            "metadata": self.metadata,
-            "projects": list(self.projects),
-            "createdAt": _stamp(self.created),
-            "updatedAt": _stamp(self.updated),
-            "writtenAt": self.written != self.updated and _stamp(self.written),
-        }
-        return {key: value for key, value in record.items() if value}
+        record = {"format": FORMAT, **_RECORDS.write(self)}
+        # Once edited, it has its own `writtenAt`, so that two branches' edits merge rightly.
+        if self.created_at == self.updated_at == self.written_at:
+            del record["writtenAt"]
+        return {key: record[key] for key in _KEYS if record.get(key)}
 
     def to_data(self) -> dict[str, Any]:
         """Give the form that `--json` and the Python API show."""
-        data = {"id": self.id, "category": None, "metadata": {}, **self.to_record()}
+        data = {"id": self.id, "category": None, "metadata": {}, **self.shown.to_record()}
         return {key: value for key, value in data.items() if key not in ("format", "projects")}
 
     @classmethod
@@ -100,54 +113,23 @@ class Memory:
         """
         if (found := record.get("format", FORMAT)) != FORMAT:
             raise ValueError(f"its format is {found!r}, and this release reads {FORMAT}")
-        if unknown := record.keys() - _KEYS:
-            raise ValueError(f"it has the unknown key {min(unknown)[:60]!r}")
-        title, content = field(record, "title", str), field(record, "content", str)
-        if not title.strip() or not content.strip():
+        fields = {key: value for key, value in record.items() if key != "format" and value != ""}
+        memory = _RECORDS.read(fields | {"id": id_})
+        if not memory.title.strip() or not memory.content.strip():
             raise ValueError("it needs both 'title' and 'content'")
-        created = moment(record, "createdAt")
-        updated = moment(record, "updatedAt", created)
-        return cls(
-            id_,
-            title,
-            content,
-            field(record, "category", str),
-            field(record, "metadata", dict),
-            created,
-            updated,
-            moment(record, "writtenAt", updated),
-            tuple(map(str, field(record, "otherTitles", list))),
-            tuple(map(str, field(record, "projects", list))),
-        )
+        return memory
 
 
-_KEYS = {"format", "title", "otherTitles", "category", "content", "metadata", "projects"}
-_KEYS |= {"createdAt", "updatedAt", "writtenAt"}
-
-
-def field(record: Record, key: str, kind: type[Any]) -> Any:
-    """Read a value of a record; an absent one is empty."""
-    if (value := record.get(key)) is None:
-        return kind()
-    if not isinstance(value, kind):
-        expected = {"str": "text", "dict": "an object", "list": "a list"}[kind.__name__]
-        raise ValueError(f"'{key}' is not {expected}")
-    return value
-
-
-def moment(record: Record, key: str, default: datetime = _UNDATED) -> datetime:
-    """Read a time of a record; one with no zone is in UTC."""
-    if not (text := field(record, key, str)):
-        return default
-    try:
-        time = datetime.fromisoformat(text)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise ValueError(f"'{key}' is not an ISO 8601 time") from None
+_RECORDS = RecordFormat(Memory, camel_case=True)
+# In the order of a stored file's lines.
+_KEYS = (
+    *("format", "title", "otherTitles", "category", "content", "metadata", "projects"),
+    *("createdAt", "updatedAt", "writtenAt"),
+)
 
 
 def clean(name: str, text: str) -> str:
-    """Trim an argument; refuse it if it is blank or too long, or would store a token."""
+    """Trim an argument; refuse it if it is blank or too long, or would store a secret."""
     if name != "query":
         refuse_secret(name, text)
     text = text.strip()
@@ -163,18 +145,15 @@ def clean(name: str, text: str) -> str:
 def clean_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     """Give a copy in JSON values, or refuse what cannot or may not be stored."""
     try:
-        text = json.dumps(metadata, allow_nan=False, ensure_ascii=False, indent=0)
+        text = json.dumps(metadata, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError) as error:
         raise GuidanceError("INVALID_ARGUMENT", f"'metadata' is not JSON: {error}.") from None
-    # An escaped line break would glue its "n" to a token, and hide it.
-    refuse_secret("metadata", text.replace("\\n", " "))
-    return dict(json.loads(text))
+    text.encode()  # Half a surrogate pair cannot be stored.
+    copy = dict(json.loads(text))
+    for _, value in secrets_in(copy, "metadata"):
+        refuse_secret("metadata", value)
+    return copy
 
 
 def _spaced(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def _stamp(time: datetime) -> str:
-    precision = "microseconds" if time.microsecond % 1000 else "milliseconds"
-    return time.isoformat(timespec=precision).replace("+00:00", "Z")

@@ -3,37 +3,16 @@
 from __future__ import annotations
 
 import bisect
-import contextlib
-import threading
-from collections.abc import Iterator
+from collections.abc import Mapping
 from datetime import datetime
 
-from agent_guidance import (
-    Follower,
-    GuidanceError,
-    Location,
-    Project,
-    Services,
-    Store,
-    Stores,
-    Transaction,
-)
+from agent_guidance import GuidanceError, Location, Services, Store, Stores, View
 
 from ._memory import ID, Memory, fold
-from ._settings import Settings
+from ._settings import Settings, owner
 
 COLLECTION = "memories"
 Place = tuple[datetime, str]
-
-
-def owner(services: Services) -> Project | None:
-    """Give the project whose store is used; None for the user's own."""
-    return services.get(Project) if scope(services) == "project" else None
-
-
-def scope(services: Services) -> str:
-    """Say whose store is used. A caller that is confined to its projects never gets the user's."""
-    return "project" if services.caller.confined else services.get(Settings).scope
 
 
 def open_notebook(services: Services) -> Notebook:
@@ -43,69 +22,48 @@ def open_notebook(services: Services) -> Notebook:
     return services.keep((Notebook, id(store)), lambda: Notebook(store), idle=1800)
 
 
-class Notebook:
-    """Use it within `reading` or `writing`, which hold its lock and bring it up to date.
-
-    Attributes:
-        unreadable: The cause for each record that cannot be used. It is replaced, never changed,
-            so it may be read outside the lock.
-    """
+class Notebook(View[Memory]):
+    """The memories by id, by text and by age. Use it within `reading` or `writing`."""
 
     def __init__(self, store: Store) -> None:
-        self.store = store
-        self.memories: dict[str, Memory] = {}
-        self.unreadable: dict[str, str] = {}
-        self._lock = threading.Lock()
-        self._follower = Follower(COLLECTION, Memory.from_record)
+        super().__init__(store, COLLECTION, Memory.from_record, self._index)
         self._by_text: dict[int, list[str]] = {}
         # Oldest first, for each folded category and, under None, for all.
         self._orders: dict[str | None, list[Place]] = {}
 
-    @contextlib.contextmanager
-    def reading(self) -> Iterator[None]:
-        """See one state of the store."""
-        with self._lock:
-            self._catch_up()
-            yield
-
-    @contextlib.contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        """Be the store's only writer. The notebook shows the state before the first write."""
-        with self._lock:
-            if self._follower.mark is None:
-                self._catch_up()  # The first load is slow, and need not hold up other processes.
-            with self.store.transaction() as transaction:
-                self._catch_up()
-                yield transaction
+    def newest_first(self) -> list[Memory]:
+        """Give every memory as it is now. This one may be called at any time."""
+        with self.reading() as memories:
+            return [memories[id_] for _, id_ in reversed(self._orders.get(None, ()))]
 
     def require(self, id_: str) -> Memory:
         """Give a memory, or say why there is none."""
-        key = id_.strip() if id_.strip() in self.memories else id_.strip().lower()
+        key = id_.strip() if id_.strip() in self.items else id_.strip().lower()
         if key in self.unreadable:
             raise GuidanceError(
                 "UNREADABLE", f"{self.unreadable[key].rstrip('.')}. It is left as it is: repair it."
             )
-        if key not in self.memories:
+        if key not in self.items:
             shown = key if ID.fullmatch(key) else repr(id_[:60])
             raise GuidanceError("NOT_FOUND", f"No memory has the id {shown}. See list_memories.")
-        return self.memories[key]
+        return self.items[key]
 
     def same_text(self, memory: Memory) -> Memory | None:
         """Give the oldest other memory with this text."""
         key = memory.text_key()
-        others = (self.memories[id_] for id_ in self._by_text.get(hash(key), ()))
+        others = (self.items[id_] for id_ in self._by_text.get(hash(key), ()))
         return next((o for o in others if o.id != memory.id and o.text_key() == key), None)
 
     def repeats(self) -> list[list[str]]:
         """Give the groups of ids with one text, as a merge or an import may leave."""
-        if len(self._by_text) == len(self.memories):
+        if len(self._by_text) == len(self.items):
             return []
         return [ids[:] for ids in self._by_text.values() if len(ids) > 1]
 
     def categories(self) -> dict[str, int]:
         """Count the memories of each category, the largest first."""
         counts = [
-            (self.memories[order[0][1]].category, len(order))
+            (self.items[order[0][1]].shown.category, len(order))
             for key, order in self._orders.items()
             if key and order
         ]
@@ -116,24 +74,20 @@ class Notebook:
         order = self._orders.get(fold(category) or None, [])
         end = bisect.bisect_left(order, before) if before else len(order)
         start = max(0, end - limit)
-        return [self.memories[id_] for _, id_ in reversed(order[start:end])], start
+        return [self.items[id_] for _, id_ in reversed(order[start:end])], start
 
-    def _catch_up(self) -> None:
-        updates = self._follower.catch_up(self.store)
-        for id_ in updates:
-            self._forget(id_)
-        for memory in sorted(filter(None, updates.values()), key=place):
-            self.memories[memory.id] = memory
+    def _index(self, changes: Mapping[str, tuple[Memory | None, Memory | None]]) -> None:
+        for old, _ in changes.values():
+            if old:
+                self._forget(old)
+        for memory in sorted((new for _, new in changes.values() if new), key=place):
             self._by_text.setdefault(hash(memory.text_key()), []).append(memory.id)
             for category in (None, fold(memory.category)):
                 bisect.insort(self._orders.setdefault(category, []), place(memory))
-        self.unreadable = self._follower.unreadable
 
-    def _forget(self, id_: str) -> None:
-        if (memory := self.memories.pop(id_, None)) is None:
-            return
+    def _forget(self, memory: Memory) -> None:
         same = self._by_text[key := hash(memory.text_key())]
-        same.remove(id_)
+        same.remove(memory.id)
         if not same:
             del self._by_text[key]
         for category in (None, fold(memory.category)):
@@ -143,4 +97,4 @@ class Notebook:
 
 def place(memory: Memory) -> Place:
     """Give a memory's place in lists."""
-    return memory.created, memory.id
+    return memory.created_at, memory.id

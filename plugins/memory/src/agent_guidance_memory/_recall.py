@@ -12,8 +12,9 @@ from agent_guidance import Record, Services
 from agent_guidance_search import Document, Index, Search, terms
 
 from ._memory import Memory, fold
-from ._notebook import COLLECTION, Notebook, owner
-from ._settings import Settings
+from ._notebook import COLLECTION, Notebook, open_notebook
+from ._settings import Settings, owner
+from ._ties.freshness import Freshness
 
 _FIELDS = {"title": 4.0, "content": 1.0, "category": 0.5}
 _SEMANTIC = 0.75
@@ -21,6 +22,7 @@ _SPARE_HITS = 20
 _COMPARED_CHARACTERS = 2000
 _SUCCESSORS = 3
 _FULL_LENGTH = 200
+_STALE_WEIGHT = 0.5
 
 
 @attrs.frozen
@@ -43,14 +45,16 @@ def open_index(services: Services, notebook: Notebook, *, semantic: float = _SEM
     """Give the index, up to date. Never call it within the notebook's `writing`."""
     project = owner(services)
     partition = f"{services.get(Settings).store}:{project.key if project else ''}"
-    index = services.get(Search).index("memories", _FIELDS, partition=partition, semantic=semantic)
+    index = services.get(Search).index(
+        "memories-2", _FIELDS, partition=partition, semantic=semantic
+    )
     index.follow(notebook.store, COLLECTION, _describe)
     return index
 
 
 def recall(
     services: Services,
-    notebook: Notebook,
+    freshness: Freshness,
     query: str,
     limit: int,
     *,
@@ -58,24 +62,34 @@ def recall(
     project: str = "",
 ) -> tuple[list[Recalled], str]:
     """Give the best memories, of one category or project if named, and the index's note."""
-    where = [f"category:{fold(category)}"] * bool(category) + [f"project:{project}"] * bool(project)
+    notebook, where = open_notebook(services), []
+    if category:
+        where.append(f"category:{fold(category)}")
+    if project:
+        where.append(f"project:{project}")
     results = open_index(services, notebook).search(query, limit + _SPARE_HITS, where=where)
     # A note with every word of the query should not lose to those with one of them in the title.
-    hits = sorted(results.hits, key=lambda hit: -hit.score * (1 + 1.5 * hit.coverage**4))
+    scores = {hit.id: hit.score * (1 + 1.5 * hit.coverage**4) for hit in results.hits}
+    with notebook.reading() as memories:
+        best = [memories.get(id_) for id_ in sorted(scores, key=lambda id_: -scores[id_])[:limit]]
+    for memory in filter(None, best):
+        if freshness.reasons(memory):
+            scores[memory.id] *= _STALE_WEIGHT
+    hits = sorted(results.hits, key=lambda hit: -scores[hit.id])
     with notebook.reading():
         found = [
-            Recalled(notebook.memories[hit.id], hit.relevance, frozenset(hit.matched))
+            Recalled(notebook.items[hit.id], hit.relevance, frozenset(hit.matched))
             for hit in hits
-            if hit.id in notebook.memories
+            if hit.id in notebook.items
         ]
         if not results.total and not project:
             literal = dict(itertools.islice(_containing(notebook, query, category), limit))
             found = [*literal.values(), *(each for each in found if each.memory.id not in literal)]
     found = _newer_first(found)
     # A memory scores at least as much as those that it outranks, so a threshold cuts only a tail.
-    scores = list(itertools.accumulate(map(_score, reversed(found)), max))[::-1]
-    best = zip(found[:limit], scores, strict=False)
-    return [attrs.evolve(each, score=round(score, 2)) for each, score in best], results.note
+    shown = list(itertools.accumulate(map(_score, reversed(found)), max))[::-1]
+    scored = zip(found[:limit], shown, strict=False)
+    return [attrs.evolve(each, score=round(score, 2)) for each, score in scored], results.note
 
 
 def close_to(services: Services, notebook: Notebook, memory: Memory) -> list[Memory]:
@@ -83,10 +97,10 @@ def close_to(services: Services, notebook: Notebook, memory: Memory) -> list[Mem
     query = f"{memory.title} {memory.content[:_COMPARED_CHARACTERS]}"
     hits = open_index(services, notebook, semantic=0).search(query, _SPARE_HITS).hits
     with notebook.reading():
-        others = [notebook.memories[hit.id] for hit in hits if hit.id in notebook.memories]
+        others = [notebook.items[hit.id] for hit in hits if hit.id in notebook.items]
     key = memory.text_key()
     close = [each for each in others if _are_close(memory, each) and each.text_key() != key]
-    return sorted(close, key=lambda each: each.written, reverse=True)
+    return sorted(close, key=lambda each: each.written_at, reverse=True)
 
 
 def _score(found: Recalled) -> float:
@@ -96,7 +110,7 @@ def _score(found: Recalled) -> float:
 
 def _describe(id_: str, record: Record) -> Iterator[Document]:
     try:
-        memory = Memory.from_record(id_, record)
+        memory = Memory.from_record(id_, record).shown
     except ValueError:
         return  # The notebook names it.
     yield Document(
@@ -112,9 +126,11 @@ def _describe(id_: str, record: Record) -> Iterator[Document]:
 def _containing(notebook: Notebook, query: str, category: str) -> Iterator[tuple[str, Recalled]]:
     """Find what no index term can: part of a word, a symbol, a phrase of common words."""
     wanted = query.lower()
-    for id_, memory in reversed(notebook.memories.items()):
-        in_title = wanted in memory.title.lower()
-        if (in_title or wanted in memory.content.lower()) and (
+    for id_, memory in reversed(notebook.items.items()):
+        if wanted not in memory.title.lower() and wanted not in memory.content.lower():
+            continue
+        in_title = wanted in memory.shown.title.lower()
+        if (in_title or wanted in memory.shown.content.lower()) and (
             not category or fold(category) == fold(memory.category)
         ):
             yield id_, Recalled(memory, 0.6 if in_title else 0.5)
@@ -129,12 +145,12 @@ def _newer_first(found: list[Recalled]) -> list[Recalled]:
         later = [
             other
             for other in found[number + 1 :]
-            if other.memory.written > each.memory.written
+            if other.memory.written_at > each.memory.written_at
             and other.matched >= each.matched
             and other.memory.id not in placed
             and _are_close(each.memory, other.memory)
         ]
-        later.sort(key=lambda other: other.memory.written, reverse=True)
+        later.sort(key=lambda other: other.memory.written_at, reverse=True)
         for other in later[:_SUCCESSORS]:
             placed[other.memory.id] = other
         placed[each.memory.id] = each

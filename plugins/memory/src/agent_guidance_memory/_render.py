@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from agent_guidance import Services, counted
-from agent_guidance_files import import_hint
+from agent_guidance_files import import_hint, short
 from agent_guidance_search import closest
 
 from ._memory import Memory
@@ -16,12 +16,20 @@ _NAMED = 3
 _SEARCHED_CHARACTERS = 100_000
 
 
-def entry(memory: Memory, room: int, *, score: float | None = None, query: str = "") -> str:
+def heading(memory: Memory, stale: Sequence[str] = (), score: float | None = None) -> str:
+    """Give a memory's line in a list, with the reasons for which it is stale."""
+    facts = [memory.category and short(memory.category), memory.written_at.date().isoformat()]
+    if score is not None:
+        facts.append(f"score {score:.2f}")
+    line = f"- {memory.id} {short(memory.title, 200)} ({', '.join(filter(None, facts))})"
+    return f"{line} stale: {short(few(stale, 2), 400)}" if stale else line
+
+
+def entry(
+    memory: Memory, room: int, stale: Sequence[str], *, score: float | None = None, query: str = ""
+) -> str:
     """Give a memory as an item of a list, with an excerpt of `room` characters."""
-    facts = [one_line(memory.category), memory.written.date().isoformat()]
-    facts += [] if score is None else [f"score {score:.2f}"]
-    head = f"- {memory.id} {one_line(memory.title)} ({', '.join(filter(None, facts))})"
-    return f"{head}\n  {excerpt(memory.content, room, query)}"
+    return f"{heading(memory, stale, score)}\n  {excerpt(memory.shown.content, room, query)}"
 
 
 def excerpt(content: str, room: int, query: str = "") -> str:
@@ -33,19 +41,21 @@ def excerpt(content: str, room: int, query: str = "") -> str:
         if start:
             start = max(start - 20, content.rfind(" ", start - 20, start) + 1)
     text = one_line(content[start : start + room])
-    return "…" * bool(start) + text + "…" * (start + room < len(content))
+    return f"{'…' if start else ''}{text}{'…' if start + room < len(content) else ''}"
 
 
-def record(memory: Memory) -> str:
-    """Give a memory whole."""
+def record(memory: Memory, stale: Sequence[str]) -> str:
+    """Give a memory whole, with the reasons for which it is stale."""
+    memory = memory.shown
     data = memory.to_data()
     facts = {
         "id": memory.id,
         "title": one_line(memory.title),
+        "stale": stale and f"{one_line('; '.join(stale))}. Restate it with update_memory.",
         "also saved as": one_line("; ".join(memory.other_titles)),
         "category": one_line(memory.category),
         "created": data["createdAt"],
-        "updated": memory.updated != memory.created and data["updatedAt"],
+        "updated": memory.updated_at != memory.created_at and data["updatedAt"],
         "metadata": memory.metadata and json.dumps(memory.metadata, ensure_ascii=False),
     }
     head = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
@@ -72,4 +82,11 @@ def warnings(services: Services, notebook: Notebook) -> list[str]:
     """Give the lines that any reply about the store should carry."""
     if causes := [one_line(cause).rstrip(".") for cause in notebook.unreadable.values()]:
         return [f"Unreadable, and left as it is: {few(causes)}."]
-    return [hint] if not notebook.memories and (hint := import_hint(services)) else []
+    hint = "" if notebook.items else import_hint(services, "memories", notebook.store)
+    return [hint] if hint else []
+
+
+def repeats(notebook: Notebook) -> list[str]:
+    """Give a line on the memories that have the same text, if any do."""
+    groups = [" = ".join(ids if len(ids) <= 5 else [*ids[:5], "…"]) for ids in notebook.repeats()]
+    return [f"Same text, all kept: {few(groups)}."] if groups else []

@@ -12,13 +12,15 @@ _MARKS = {
     "pending": ("○", None),
     "in-progress": ("◐", "yellow"),
     "blocked": ("✗", "red"),
+    "deferred": ("…", "blue"),
     "done": ("✓", "green"),
+    "cancelled": ("–", None),
 }
 
 
 @click.command()
 @click.argument("project", required=False)
-@click.option("--open", "only_open", is_flag=True, help="Leave out what is done.")
+@click.option("--open", "only_open", is_flag=True, help="Leave out what is done or cancelled.")
 def tasks(project: str | None, only_open: bool) -> None:
     """Show the tree of tasks, of all projects or of the one with this name or id."""
     answer = remote.call("task_tree", {"project_id": project, "only_open": only_open}, data=True)
@@ -35,7 +37,7 @@ def _branches(nodes: list[dict[str, Any]], indent: str) -> Iterator[str]:
     for node in nodes:
         last = node is nodes[-1]
         mark, colour = _MARKS[node["status"]]
-        status = [node["status"]] if node["status"] in ("in-progress", "blocked") else []
+        status = [] if node["status"] in ("pending", "done") else [node["status"]]
         about = "; ".join([*status, *node["notes"]])
         yield (
             f"{indent}{'└─' if last else '├─'} {click.style(mark, fg=colour)} {node['name']}"

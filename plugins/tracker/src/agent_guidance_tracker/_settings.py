@@ -29,6 +29,11 @@ def per_user(services: Services) -> bool:
     return services.get(Settings).scope == "user" and not services.caller.confined
 
 
+def has_store(services: Services) -> bool:
+    """Whether the caller has anywhere to keep tasks. Outside a project it may not."""
+    return services.project is not None or per_user(services)
+
+
 def open_store(services: Services, name: str, *, private: bool = False) -> Store:
     """Open a data set where the caller's settings keep it."""
     location = Location(

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 
-from agent_guidance import Command, Finished, Listener, Section, Tool, hookimpl
-from agent_guidance_files import IMPORT_TAG
+from agent_guidance import Command, Finished, Indexer, Listener, Section, Tool, hookimpl
+from agent_guidance_files import Importer
 
-from . import _lists, _projects, _sections, _tasks
-from ._claims import keep_alive
-from ._import import import_tasks
-from ._next import next_task
-from ._plan import create_tasks
+from ._importers import agentic_tools, backlog, beads, task_master
+from ._pages import dashboard, related, sections
 from ._settings import Settings
+from ._state.renewals import keep_alive
+from ._tools import lists, projects, tasks
+from ._tools.plan import create_tasks
+from ._tools.ready import next_task
 
 __all__ = ["Settings"]
 
@@ -21,37 +22,49 @@ __all__ = ["Settings"]
 def guidance_tools() -> list[Tool]:
     tool = functools.partial(Tool, camel_case=True, project_argument="workingDirectory")
     return [
-        tool(_projects.list_projects, read_only=True),
-        tool(_projects.create_project),
-        tool(_projects.get_project, read_only=True),
-        tool(_projects.update_project, destructive=True),
-        tool(_projects.delete_project, destructive=True),
-        tool(_lists.list_tasks, read_only=True),
-        tool(_tasks.create_task),
+        tool(projects.list_projects, read_only=True),
+        tool(projects.create_project),
+        tool(projects.get_project, read_only=True),
+        tool(projects.update_project, destructive=True),
+        tool(projects.delete_project, destructive=True),
+        tool(lists.list_tasks, read_only=True),
+        tool(tasks.create_task),
         tool(create_tasks, tags=["lean"]),
-        tool(_tasks.get_task, read_only=True),
-        tool(_tasks.update_task, destructive=True, tags=["lean"]),
-        tool(_tasks.delete_task, destructive=True),
+        tool(tasks.get_task, read_only=True),
+        tool(tasks.update_task, destructive=True, tags=["lean"]),
+        tool(tasks.delete_task, destructive=True, tags=["lean"]),
         tool(next_task, tags=["lean"], aliases={"limit": "maxRecommendations"}),
-        tool(_lists.list_subtasks, read_only=True),
-        tool(_tasks.create_subtask),
-        tool(_tasks.get_subtask, read_only=True),
-        tool(_tasks.update_subtask, destructive=True),
-        tool(_tasks.delete_subtask, destructive=True),
-        Tool(_lists.list_page, "list_tasks_page", read_only=True, internal=True),
-        Tool(_lists.task_tree, read_only=True, internal=True),
-        Tool(import_tasks, tags=[IMPORT_TAG], internal=True),
+        tool(lists.list_subtasks, read_only=True),
+        tool(tasks.create_subtask),
+        tool(tasks.get_subtask, read_only=True),
+        tool(tasks.update_subtask, destructive=True),
+        tool(tasks.delete_subtask, destructive=True),
+        Tool(lists.list_page, "list_tasks_page", read_only=True, internal=True),
+        Tool(lists.task_tree, read_only=True, internal=True),
     ]
 
 
 @hookimpl
 def guidance_sections() -> list[Section]:
     return [
-        Section("briefing", "Tasks", _sections.briefing, order=400),
-        Section("session", "Tasks", _sections.session, order=400),
-        Section("diagnose", "Tasks", _sections.diagnose, order=400),
-        Section("dashboard", "Tasks", _sections.dashboard, order=400),
+        Section("briefing", "Tasks", sections.briefing, order=400),
+        Section("session", "Tasks", sections.session, order=400),
+        Section("diagnose", "Tasks", sections.diagnose, order=400),
+        Section("doctor", "Secrets in tasks", sections.doctor, order=400),
+        Section("status", "Tasks", sections.status, order=400),
+        Section("search", "Tasks", sections.search, order=400),
+        Section("dashboard", "Tasks", dashboard.panel, order=400),
     ]
+
+
+@hookimpl(optionalhook=True)
+def guidance_importers() -> list[Importer]:
+    return [agentic_tools.IMPORTER, beads.IMPORTER, task_master.IMPORTER, backlog.IMPORTER]
+
+
+@hookimpl
+def guidance_indexers() -> list[Indexer]:
+    return [Indexer("tasks", related.advance)]
 
 
 @hookimpl
@@ -62,4 +75,4 @@ def guidance_listeners() -> list[Listener]:
 @hookimpl
 def guidance_commands() -> list[Command]:
     target = f"{__package__}._command:tasks"
-    return [Command("tasks", target, "Show the tree of tasks.", light=True)]
+    return [Command("tasks", target, "Show the tree of tasks.", light=True, group="Everyday work")]

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from agent_guidance import counted
+from agent_guidance_files import short
 
-from ._board import Board
-from ._model import Project, Task, fold
-from ._render import ring, short, some
-from ._waits import cycles
+from .board import Board
+from .items import Project, Task, fold
+from .render import ring, some
+from .waits import cycles
 
 _CYCLES_KEPT = 20
 

@@ -8,20 +8,20 @@ from typing import Any
 
 from agent_guidance import GuidanceError
 
-from ._model import STATUSES, Project, Status, Task, fold
-from ._outline import Outline
+from .items import STATUSES, Project, Status, Task, fold
+from .outline import Outline
 
 Name = tuple[str, str | None, str]
 
 
 class Board:
-    """It takes whatever is stored, valid or not: a merge obeys no rules.
+    """The projects and tasks of one store. It holds even invalid ones, as a merge obeys no rules.
 
     Attributes:
         unreadable: By kind and id, why a stored record is not here.
-        children: By the id that tasks give as their parent, which may be missing.
-        dependents: Likewise, by the ids that tasks depend on.
-        members: Likewise, by the id of their project.
+        children: The subtasks of each task, which may itself be missing.
+        dependents: The tasks that depend on each task, which may itself be missing.
+        members: The tasks of each project, which may itself be missing.
         counts: Tasks by project, whether they have a parent, and status.
         clashes: The names that siblings share.
         dangling: The missing tasks that others depend on.
@@ -44,7 +44,7 @@ class Board:
         self.rewired: set[str] = set()
         self.rescored: set[str] = set()
         self._names: dict[Name, list[str]] = {}
-        self._done_children: Counter[str] = Counter()
+        self._child_counts: Counter[tuple[str, Status]] = Counter()
 
     def items(self, kind: type) -> dict[str, Any]:
         """Give the projects or the tasks."""
@@ -94,12 +94,13 @@ class Board:
         return sorted(self._names[name])
 
     def progress(self, id_: str) -> tuple[int, int]:
-        """Count a task's children: those done, and all."""
-        return self._done_children[id_], len(self.children.get(id_, ()))
+        """Count a task's subtasks: those done, and all that are not cancelled."""
+        cancelled = self._child_counts[id_, "cancelled"]
+        return self._child_counts[id_, "done"], len(self.children.get(id_, ())) - cancelled
 
     def open_dependents(self, id_: str) -> int:
-        """Count the tasks that depend on one and are not done."""
-        return len(self.dependents.get(id_, set()) - self.by_status["done"])
+        """Count the tasks that depend on one and are open."""
+        return sum(self.tasks[each].is_open for each in self.dependents.get(id_, ()))
 
     def tally(self, project_id: str | None, nested: bool | None = None) -> Counter[Status]:
         """Count by status the tasks of a project or of all; only subtasks, or none, if asked."""
@@ -126,8 +127,7 @@ class Board:
         _toggle(self.by_status[task.status], task.id, sign > 0)
         if task.parent_id:
             _link(self.children, task.parent_id, task.id, sign)
-            if task.status == "done":
-                self._done_children[task.parent_id] += sign
+            self._child_counts[task.parent_id, task.status] += sign
         for needed in task.depends_on:
             _link(self.dependents, needed, task.id, sign)
         for id_ in (task.id, *task.depends_on):

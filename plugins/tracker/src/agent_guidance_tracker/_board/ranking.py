@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import attrs
 
-from ._board import Board
-from ._model import Task, fold
+from .board import Board
+from .items import Task, fold
 
 _Place = tuple[int, str, str]
 
@@ -42,7 +42,7 @@ class Ranking:
         self._order: list[_Place] = []
 
     def best_first(self, scoring: Scoring) -> Iterator[Task]:
-        """Give the tasks that are not done; of equal scores, the older first."""
+        """Give the open tasks; of equal scores, the older first."""
         board = self._board
         if scoring != self._scoring or len(board.rescored) > len(self._order) // 20:
             places = (self._place(id_, scoring) for id_ in board.tasks)
@@ -60,6 +60,6 @@ class Ranking:
 
     def _place(self, id_: str, scoring: Scoring) -> _Place | None:
         task = self._board.tasks.get(id_)
-        if task is None or task.status == "done":
+        if task is None or not task.is_open:
             return None
-        return -scoring.score(self._board, task), task.created_at, id_
+        return -scoring.score(self._board, task), task.rank, id_

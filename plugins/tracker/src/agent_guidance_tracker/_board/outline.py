@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections.abc import Collection, Mapping
 
-from ._model import Project, Task
+from .items import Project, Task
 
 MAX_DEPTH = 100
 _LAST = "\U0010ffff"
 _FEW = 200
 
-# The project's rank, then the time of creation and the id of each task from the top down.
+# The project's rank, then the rank and the id of each task from the top down.
 Path = tuple[str, ...]
 
 
@@ -89,7 +89,7 @@ class Outline:
             task = self._tasks[id_]
             if above and len(above) > 2 * MAX_DEPTH:
                 self.strays[id_], above = f"is nested over {MAX_DEPTH} levels deep", None
-            above = self.paths[id_] = (*(above or self.root(task.project_id)), task.created_at, id_)
+            above = self.paths[id_] = (*(above or self.root(task.project_id)), task.rank, id_)
 
     def _usable_parent(self, task: Task) -> str | None:
         if task.parent_id is None or task.id in self.strays:

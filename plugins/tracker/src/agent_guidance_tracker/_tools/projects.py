@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import attrs
 from agent_guidance import Reply, Services, counted
-from agent_guidance_files import import_hint, new_id
+from agent_guidance_files import new_id, short
 
-from ._model import Project, timestamp
-from ._render import project_data, project_progress, short
-from ._rules import clean, invalid, require_confirmation
-from ._tasks import remove
-from ._tracker import editing, viewing
+from .._board.items import Project, timestamp
+from .._board.render import project_data, project_progress
+from .._board.rules import clean, invalid, require_confirmation
+from .._state.tracker import editing, viewing
+from .tasks import remove
 
 
 def list_projects(services: Services) -> Reply:
@@ -18,7 +18,10 @@ def list_projects(services: Services) -> Reply:
     with viewing(services) as tracker:
         board = tracker.board
         projects = sorted(board.projects.values(), key=lambda project: project.rank)
-        lines = [counted(len(projects), "project"), "" if projects else import_hint(services)]
+        lines = [
+            counted(len(projects), "project"),
+            "" if projects else tracker.import_hint(services),
+        ]
         for project in projects:
             lines.append(
                 f"- {project.id} {short(project.name)} ({project_progress(board, project)})"
@@ -31,10 +34,10 @@ def create_project(services: Services, name: str, description: str) -> Reply:
     """Create a project to hold tasks."""
     values, now = clean(Project, name=name, description=description), timestamp()
     project = Project(id=new_id(), created_at=now, updated_at=now, **values)
-    with editing(services) as draft:
-        draft.save(project)
+    with editing(services) as edit:
+        edit.save(project)
         lines = [f"id: {project.id}", f"Created the project {short(project.name)!r}."]
-        return draft.reply(lines, project_data(draft.board, project))
+        return edit.reply(lines, project_data(edit.board, project))
 
 
 def get_project(services: Services, id: str) -> Reply:
@@ -58,26 +61,26 @@ def update_project(
     """Edit a project."""
     if not (values := clean(Project, name=name, description=description)):
         raise invalid("give a name or a description.")
-    with editing(services) as draft:
-        project = attrs.evolve(draft.board.project(id), updated_at=timestamp(), **values)
-        draft.save(project)
+    with editing(services) as edit:
+        project = attrs.evolve(edit.board.project(id), updated_at=timestamp(), **values)
+        edit.save(project)
         lines = [f"id: {project.id}", f"Updated {', '.join(values)} of {short(project.name)!r}."]
-        return draft.reply(lines, project_data(draft.board, project))
+        return edit.reply(lines, project_data(edit.board, project))
 
 
 def delete_project(services: Services, id: str, confirm: bool) -> Reply:
     """Delete a project and its tasks."""
     require_confirmation(confirm)
-    with editing(services) as draft:
-        board = draft.board
+    with editing(services) as edit:
+        board = edit.board
         project = board.project(id)
         tasks, subtasks = (board.tally(project.id, nested).total() for nested in (False, True))
-        unlinked = remove(draft, board.members.get(project.id, ()))
-        draft.force(Project, {project.id: None})
+        unlinked = remove(edit, board.members.get(project.id, ()))
+        edit.force(Project, {project.id: None})
         lines = [
             f"id: {project.id}",
             f"Deleted the project {short(project.name)!r}, with {counted(tasks, 'task')} and "
             f"{counted(subtasks, 'subtask')}.",
             unlinked,
         ]
-        return draft.reply(lines, {"id": project.id, "tasks": tasks, "subtasks": subtasks})
+        return edit.reply(lines, {"id": project.id, "tasks": tasks, "subtasks": subtasks})

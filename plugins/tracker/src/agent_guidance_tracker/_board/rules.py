@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agent_guidance import GuidanceError, refuse_secret
+from agent_guidance_files import short
 
-from ._board import Board
-from ._model import FIELDS, Project, Task, fold
-from ._outline import MAX_DEPTH
-from ._render import ring, short
-from ._waits import cycles
+from .board import Board
+from .items import FIELDS, FORMATS, Project, Task, fold
+from .outline import MAX_DEPTH
+from .render import ring
+from .waits import cycles
 
-MAX_CHARACTERS = {"name": 100, "description": 1000, "details": 2000, "tags": 100}
+MAX_CHARACTERS = {"name": 100, "description": 1000, "details": 50_000, "tags": 100}
 MAX_ITEMS = {"tags": 50, "dependsOn": 1000}
 
 
@@ -31,7 +32,7 @@ def require_confirmation(confirm: bool) -> None:
 def clean(kind: type, **given: Any) -> dict[str, Any]:
     """Give a caller's values, by attribute, trimmed and checked. None stands for not given."""
     values = {}
-    for key, (attribute, read) in FIELDS[kind].items():
+    for key, attribute in FIELDS[kind].items():
         if (value := given.get(attribute)) is None:
             continue
         if key in MAX_ITEMS and len(value) > MAX_ITEMS[key]:
@@ -41,9 +42,9 @@ def clean(kind: type, **given: Any) -> dict[str, Any]:
         elif key in MAX_CHARACTERS:
             value = _text(key, value)
         try:
-            values[attribute] = read(value)
+            values[attribute] = FORMATS[kind].read_field(attribute, value)
         except ValueError as error:
-            raise invalid(f"'{key}' {error}.") from None
+            raise invalid(f"{error}.") from None
     return values
 
 

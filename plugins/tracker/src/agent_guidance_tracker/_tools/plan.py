@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import attrs
 from agent_guidance import GuidanceError, Reply, Services, counted
-from agent_guidance_files import new_id
+from agent_guidance_files import new_id, short
 
-from ._board import Board
-from ._model import Project, Task, fold, timestamp
-from ._render import project_name, row, short, some, task_data
-from ._rules import clean, invalid
-from ._tracker import editing
+from .._board.board import Board
+from .._board.items import Project, Task, fold, timestamp
+from .._board.render import project_name, row, some, task_data
+from .._board.rules import clean, invalid
+from .._state.tracker import editing
 
 MAX_TASKS = 1000
 # It has no times, so the files that two clones make of it are the same and merge.
@@ -38,8 +38,8 @@ def create_tasks(services: Services, tasks: list[Planned], project_id: str | Non
     """Create a plan, all or nothing. parentId, dependsOn: ids, or keys or names in the plan."""
     if not 0 < len(tasks) <= MAX_TASKS:
         raise invalid(f"'tasks' has {len(tasks):,} items; give from 1 to {MAX_TASKS:,}.")
-    with editing(services) as draft:
-        board = draft.board
+    with editing(services) as edit:
+        board = edit.board
         links = _Links(board, tasks)
         project = board.project(project_id) if project_id else _implied_project(board, tasks)
         made = []
@@ -49,13 +49,13 @@ def create_tasks(services: Services, tasks: list[Planned], project_id: str | Non
             except GuidanceError as error:
                 where = f"tasks[{number}] ({short(planned.name, 40)!r})"
                 raise GuidanceError(error.code, f"{where}: {error.message}") from None
-        draft.save(*([] if project.id in board.projects else [project]), *made)
+        edit.save(*([] if project.id in board.projects else [project]), *made)
         home = f"the project {project_name(board, project.id)!r} ({project.id})"
         head = f"Created {counted(len(made), 'task')} in {home}."
         rows = [
             row(board, task, f"under {task.parent_id}" if task.parent_id else "") for task in made
         ]
-        return draft.reply([head, *rows], {"tasks": [task_data(board, task) for task in made]})
+        return edit.reply([head, *rows], {"tasks": [task_data(board, task) for task in made]})
 
 
 class _Links:

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from typing import Any
 
 import attrs
-from agent_guidance import GuidanceError, Reply, Services, counted
-from agent_guidance_files import new_id
+from agent_guidance import GuidanceError, Reply, Services, counted, redact_record
+from agent_guidance_files import new_id, short
 
-from ._board import Board
-from ._claims import Claims, claiming
-from ._model import FIELDS, Status, Task, timestamp
-from ._render import project_name, row, short, some, task_data
-from ._rules import clean, invalid, require_confirmation
-from ._tracker import Draft, editing, viewing
-from ._waits import blockers
+from .._board.board import Board
+from .._board.items import FIELDS, Status, Task, timestamp
+from .._board.render import project_name, row, some, task_data
+from .._board.rules import clean, invalid, require_confirmation
+from .._board.waits import blockers
+from .._state.claims import Claims, ClaimsEdit
+from .._state.tracker import Edit, editing, editing_status, viewing
 
 _CHILDREN_SHOWN = 20
 
@@ -34,29 +34,29 @@ def create_task(
     estimated_hours: float | None = None,
 ) -> Reply:
     """Create a task. priority (10 is highest), complexity: 1-10."""
-    with editing(services) as draft:
+    with editing_status(services, status == "in-progress") as (edit, claims):
         values = clean(
             Task,
             name=name,
             details=details,
-            project_id=draft.board.project(project_id).id,
-            parent_id=draft.board.task(parent_id).id if parent_id else None,
+            project_id=edit.board.project(project_id).id,
+            parent_id=edit.board.task(parent_id).id if parent_id else None,
             status=status,
             priority=priority,
             complexity=complexity,
             tags=tags,
-            depends_on=_existing(draft.board, depends_on),
+            depends_on=_existing(edit.board, depends_on),
             estimated_hours=estimated_hours,
         )
-        return _create(services, draft, values)
+        return _create(edit, values, claims)
 
 
 def create_subtask(services: Services, task_id: str, name: str, details: str) -> Reply:
     """Create a task under another."""
-    with editing(services) as draft:
-        parent = draft.board.task(task_id)
+    with editing(services) as edit:
+        parent = edit.board.task(task_id)
         place = {"project_id": parent.project_id, "parent_id": parent.id}
-        return _create(services, draft, clean(Task, name=name, details=details, **place))
+        return _create(edit, clean(Task, name=name, details=details, **place))
 
 
 def get_task(services: Services, id: str) -> Reply:
@@ -89,8 +89,8 @@ def update_task(
     actual_hours: float | None = None,
 ) -> Reply:
     """Edit, finish or move a task (parentId "" = top level). Lists are replaced."""
-    with editing(services) as draft:
-        board = draft.board
+    with editing_status(services, (status, completed) != (None, None)) as (edit, claims):
+        board = edit.board
         old = board.task(id)
         values = clean(
             Task,
@@ -108,20 +108,22 @@ def update_task(
             values["parent_id"] = board.task(parent_id).id if parent_id.strip() else None
         if not values:
             raise invalid("give at least one field to change.")
-        keys = [key for key, (attribute, _) in FIELDS[Task].items() if attribute in values]
+        keys = [key for key, attribute in FIELDS[Task].items() if attribute in values]
         old_path, task = _path(board, old), attrs.evolve(old, **values)
         # An edit that changes nothing leaves nothing to commit or to conflict with.
         if task != old:
-            draft.save(*_rehomed(board, attrs.evolve(task, updated_at=timestamp())))
+            edit.save(*_rehomed(board, attrs.evolve(task, updated_at=timestamp())))
         task = board.tasks[old.id]
-        if "status" in values:
-            take(services, [task])
-        lines = [f"id: {task.id}", f"Updated {', '.join(keys)} of {short(task.name)!r}."]
+        if claims:
+            claims.take(old, task)
+        lines = [f"id: {task.id}", f"Updated {', '.join(keys)} of {task.title!r}."]
         if task.parent_id != old.parent_id:
             lines.append(f"Moved from {old_path} to {_path(board, task)}.")
-        if task.status == "done" != old.status:
+        if old.is_open and not task.is_open:
             lines += _consequences(board, task)
-        return draft.reply(lines, task_data(board, task))
+        if status == "in-progress":
+            lines.append(_still_waits(board, task))
+        return edit.reply(lines, task_data(board, task))
 
 
 def update_subtask(
@@ -138,12 +140,12 @@ def update_subtask(
 def delete_task(services: Services, id: str, confirm: bool) -> Reply:
     """Delete a task and its subtasks."""
     require_confirmation(confirm)
-    with editing(services) as draft:
-        task = draft.board.task(id)
-        ids = draft.board.outline.subtree(task.id)
-        gone = f"Deleted {short(task.name)!r}, with {counted(len(ids) - 1, 'subtask')}."
-        lines = [f"id: {task.id}", gone, remove(draft, ids)]
-        return draft.reply(lines, {"id": task.id, "subtasks": len(ids) - 1})
+    with editing(services) as edit:
+        task = edit.board.task(id)
+        ids = edit.board.outline.subtree(task.id)
+        gone = f"Deleted {task.title!r}, with {counted(len(ids) - 1, 'subtask')}."
+        lines = [f"id: {task.id}", gone, remove(edit, ids)]
+        return edit.reply(lines, {"id": task.id, "subtasks": len(ids) - 1})
 
 
 def delete_subtask(services: Services, id: str, confirm: bool) -> Reply:
@@ -151,30 +153,16 @@ def delete_subtask(services: Services, id: str, confirm: bool) -> Reply:
     return delete_task(services, _subtask(services, id), confirm)
 
 
-def remove(draft: Draft, ids: Iterable[str]) -> str:
+def remove(edit: Edit, ids: Iterable[str]) -> str:
     """Delete tasks and the links to them; give a sentence on the links, if there were any."""
-    board, gone, now = draft.board, set(ids), timestamp()
+    board, gone, now = edit.board, set(ids), timestamp()
     changes: dict[str, Task | None] = dict.fromkeys(gone)
     dependents = {each for id_ in gone for each in board.dependents.get(id_, ())} - gone
     for task in map(board.tasks.__getitem__, dependents):
         kept = tuple(id_ for id_ in task.depends_on if id_ not in gone)
         changes[task.id] = attrs.evolve(task, depends_on=kept, updated_at=now)
-    draft.force(Task, changes)
+    edit.force(Task, changes)
     return f"Taken out of the dependsOn of {some(sorted(dependents))}." if dependents else ""
-
-
-def take(services: Services, tasks: Iterable[Task]) -> None:
-    """Tell the other worktrees of new statuses; refuse to start what one of them has taken."""
-    with claiming(services) as claims:
-        for task in tasks:
-            claim = claims.on(task) if task.status == "in-progress" else None
-            if claim and claim.status == "in-progress" and claim.worktree != claims.worktree:
-                raise GuidanceError(
-                    "CLAIMED",
-                    f"{task.id} is {claims.describe(claim)}. Use next_task, or set its status to "
-                    "pending to free it.",
-                )
-            claims.record(task)
 
 
 def describe(board: Board, task: Task, claim: str) -> list[str]:
@@ -191,30 +179,48 @@ def describe(board: Board, task: Task, claim: str) -> list[str]:
         "complexity": task.complexity,
         "tags": ", ".join(map(short, task.tags)),
         "dependsOn": ", ".join(task.depends_on),
-        "waits for": some(blockers(board, task)) if task.status != "done" else "",
+        "waits for": some(blockers(board, task)) if task.is_open else "",
         "needed by": some(sorted(board.dependents.get(task.id, ()))),
         "estimatedHours": task.estimated_hours,
         "actualHours": task.actual_hours,
         "created": task.created_at,
         "updated": task.updated_at,
+        **{short(key): short(value) for key, value in _labels(task).items()},
         "subtasks": f"{done:,}/{total:,} done" if total else "",
     }
     lines = [f"{key}: {value}" for key, value in fields.items() if value not in (None, "")]
     children = sorted(board.children.get(task.id, ()), key=board.outline.paths.__getitem__)
     lines += [row(board, board.tasks[id_]) for id_ in children[:_CHILDREN_SHOWN]]
-    if total > _CHILDREN_SHOWN:
-        lines.append(f"{total - _CHILDREN_SHOWN:,} more: see list_subtasks.")
+    if len(children) > _CHILDREN_SHOWN:
+        lines.append(f"{len(children) - _CHILDREN_SHOWN:,} more: see list_subtasks.")
     return [*lines, task.details and f"details:\n{task.details}"]
 
 
-def _create(services: Services, draft: Draft, values: dict[str, Any]) -> Reply:
+def _labels(task: Task) -> dict[str, str]:
+    """Give the texts that an import or a hand edit has added to its record, such as an assignee."""
+    texts = {key: value for key, value in task.extra.items() if isinstance(value, str)}
+    return {f"other {key}": value for key, value in redact_record(texts).items()}
+
+
+def _still_waits(board: Board, task: Task) -> str:
+    names = [
+        f"{id_} ({board.tasks[id_].title}, {board.tasks[id_].status})"
+        if id_ in board.tasks
+        else id_
+        for id_ in blockers(board, task)
+    ]
+    return f"It is started, but still waits for {some(names)}." if names else ""
+
+
+def _create(edit: Edit, values: dict[str, Any], claims: ClaimsEdit | None = None) -> Reply:
     now = timestamp()
     task = Task(id=new_id(), created_at=now, updated_at=now, **values)
-    draft.save(task)
-    if task.status == "in-progress":
-        take(services, [task])
-    lines = [f"id: {task.id}", f"Created {short(task.name)!r} in {_path(draft.board, task)}."]
-    return draft.reply(lines, task_data(draft.board, task))
+    edit.save(task)
+    lines = [f"id: {task.id}", f"Created {task.title!r} in {_path(edit.board, task)}."]
+    if claims:
+        claims.take(None, task)
+        lines.append(_still_waits(edit.board, task))
+    return edit.reply(lines, task_data(edit.board, task))
 
 
 def _subtask(services: Services, id_: str) -> str:
@@ -255,14 +261,12 @@ def _path(board: Board, task: Task) -> str:
 def _consequences(board: Board, task: Task) -> list[str]:
     done, total = board.progress(task.id)
     dependents = [board.tasks[id_] for id_ in sorted(board.dependents.get(task.id, ()))]
-    freed = [
-        each.id for each in dependents if each.status != "done" and not any(blockers(board, each))
-    ]
+    freed = [each.id for each in dependents if each.is_open and not any(blockers(board, each))]
     parent = board.tasks.get(task.parent_id or "")
     finished, siblings = board.progress(task.parent_id or "")
     return [
         f"All subtasks of {parent.id} are done; set it to done unless it has work of its own."
-        if parent and parent.status != "done" and finished == siblings
+        if parent and parent.is_open and finished == siblings
         else "",
         f"Still open: {counted(total - done, 'subtask')}." if done < total else "",
         f"No longer waiting: {some(freed)}." if freed else "",

@@ -6,21 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from agent_guidance import Record
+from agent_guidance import Record, redact_record
+from agent_guidance_files import short
 
-from ._board import Board
-from ._model import Project, Status, Task, to_record
-from ._waits import blockers
+from .board import Board
+from .items import FIELDS, STATUSES, Project, Status, Task, to_record
+from .waits import blockers
 
 _IDS_SHOWN = 5
-
-
-def short(text: str, limit: int = 100) -> str:
-    """Fit text on one line, where it can pass for no other line and steers no terminal."""
-    line = " ".join(text[: 4 * limit].split())
-    if not line.isprintable():
-        line = "".join(c if c.isprintable() or c in "\u200c\u200d" else "\ufffd" for c in line)
-    return line if len(line) <= limit and len(text) <= 4 * limit else f"{line[: limit - 1]}…"
 
 
 def some(ids: Iterable[str]) -> str:
@@ -37,9 +30,10 @@ def ring(names: Sequence[str]) -> str:
 
 
 def totals(tally: Counter[Status]) -> str:
-    """Write "3/9 done, 1 in-progress"."""
-    rest = [f"{tally[each]:,} {each}" for each in ("in-progress", "blocked") if tally[each]]
-    return ", ".join([f"{tally['done']:,}/{tally.total():,} done", *rest])
+    """Write "3/9 done, 1 in-progress". Cancelled tasks are not among the nine."""
+    others = (each for each in STATUSES if each not in ("pending", "done"))
+    rest = [f"{tally[each]:,} {each}" for each in others if tally[each]]
+    return ", ".join([f"{tally['done']:,}/{tally.total() - tally['cancelled']:,} done", *rest])
 
 
 def project_name(board: Board, id_: str) -> str:
@@ -56,12 +50,12 @@ def project_progress(board: Board, project: Project) -> str:
 def notes(board: Board, task: Task) -> list[str]:
     """Give what is worth saying of a task besides its name and status."""
     done, children = board.progress(task.id)
-    waits = some(blockers(board, task)) if task.status != "done" else ""
+    waits = some(blockers(board, task)) if task.is_open else ""
     found = [
         f"priority {task.priority}" if task.priority != 5 else "",
         f"{done:,}/{children:,} subtasks done" if children else "",
         f"waits for {waits}" if waits else "",
-        short(" ".join(f"#{tag}" for tag in islice(task.tags, 50))),
+        short(" ".join(f"#{tag}" for tag in islice(task.tags, 50))) if task.tags else "",
     ]
     return [note for note in found if note]
 
@@ -69,17 +63,25 @@ def notes(board: Board, task: Task) -> list[str]:
 def row(board: Board, task: Task, *more: str, depth: int = 0) -> str:
     """Give a task's line in a list, with a `>` for each level of depth."""
     about = "; ".join(filter(None, [*notes(board, task), *more]))
-    line = f"- {task.id} {'>' * depth}{' ' if depth else ''}[{task.status}] {short(task.name)}"
+    line = f"- {task.id} {'>' * depth}{' ' if depth else ''}[{task.status}] {task.title}"
     return f"{line} ({about})" if about else line
 
 
 def task_data(board: Board, task: Task) -> Record:
     """Give a task's record with what is derived from it."""
     derived = {"completed": task.status == "done", "level": board.outline.level(task.id)}
-    return to_record(task) | {"id": task.id} | derived
+    return _redacted(task) | {"id": task.id} | derived
 
 
 def project_data(board: Board, project: Project) -> Record:
     """Give a project's record with its counts by status."""
     counts = {"tasks": board.tally(project.id, False), "subtasks": board.tally(project.id, True)}
-    return to_record(project) | {"id": project.id} | counts
+    return _redacted(project) | {"id": project.id} | counts
+
+
+def _redacted(item: Project | Task) -> Record:
+    record = to_record(item)
+    for key in ("name", "details", "description", "tags", *item.extra):
+        if key in record:
+            record[key] = redact_record(record[key], "" if key in FIELDS[type(item)] else key)
+    return record

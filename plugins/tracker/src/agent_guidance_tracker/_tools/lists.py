@@ -8,15 +8,14 @@ from collections.abc import Iterator
 
 import attrs
 from agent_guidance import Next, Record, Reply, Services, counted
-from agent_guidance_files import import_hint
 
-from ._board import Board
-from ._claims import Claims
-from ._model import STATUSES, Status, Task, fold
-from ._outline import Path
-from ._render import notes, project_name, row, short, task_data, totals
-from ._rules import invalid
-from ._tracker import viewing
+from .._board.board import Board
+from .._board.items import CLOSED, STATUSES, Status, Task, fold
+from .._board.outline import Path
+from .._board.render import notes, project_name, row, task_data, totals
+from .._board.rules import invalid
+from .._state.claims import Claims
+from .._state.tracker import viewing
 
 PAGE = 50
 _MARGIN_BYTES = 500
@@ -50,7 +49,7 @@ def list_tasks(
     tag: str | None = None,
 ) -> Reply:
     """List tasks as a tree."""
-    statuses = tuple(each for each in STATUSES if include_completed or each != "done")
+    statuses = tuple(each for each in STATUSES if include_completed or each not in CLOSED)
     listing = Listing(
         project_id=project_id, parent_id=parent_id, statuses=statuses, tag=tag, tree=show_hierarchy
     )
@@ -76,18 +75,14 @@ def list_page(services: Services, listing: Listing) -> Reply:
             lines = [
                 f"{counted(left, noun)} ({totals(tally)})" if tally.total() else f"No {noun}s."
             ]
-            lines.append("" if board.tasks else import_hint(services))
+            lines.append("" if board.tasks else tracker.import_hint(services))
         room = (limit or 0) - _MARGIN_BYTES - len("\n".join(tracker.problems.lines()).encode())
         shown: dict[str, Task] = {}
         rest, last, claims = None, None, Claims(services)
         for task in _matches(board, listing):
             if task.status not in listing.statuses:
                 continue
-            claim = claims.on(task)
-            evident = claim and claim.status == task.status == "blocked"
-            text = _entry(
-                board, listing, task, last, shown, "" if evident else claims.describe(claim)
-            )
+            text = _entry(board, listing, task, last, shown, claims.note(task))
             room -= len(text.encode()) + 1
             if limit and last and (len(shown) == PAGE or room < 0):
                 remaining = max(left - len(shown), 1)
@@ -102,7 +97,7 @@ def list_page(services: Services, listing: Listing) -> Reply:
 
 
 def task_tree(services: Services, project_id: str | None = None, only_open: bool = False) -> Reply:
-    """Give the whole tree as nested data. An open task keeps its ancestors, done or not."""
+    """Give the whole tree as nested data. An open task keeps its ancestors, closed or not."""
     with viewing(services) as tracker:
         board = tracker.board
         listing = _resolved(board, Listing(project_id=project_id))
@@ -115,16 +110,14 @@ def task_tree(services: Services, project_id: str | None = None, only_open: bool
         nodes: dict[str, Record] = {}
         for match in _matches(board, listing):
             above = projects[match.project_id]
-            for id_ in (
-                () if only_open and match.status == "done" else board.outline.lineage(match.id)
-            ):
+            for id_ in () if only_open and not match.is_open else board.outline.lineage(match.id):
                 if id_ not in nodes:
                     task = board.tasks[id_]
-                    nodes[id_] = {"id": id_, "name": short(task.name), "status": task.status}
+                    nodes[id_] = {"id": id_, "name": task.title, "status": task.status}
                     nodes[id_] |= {"notes": notes(board, task), "tasks": []}
                     above["tasks"].append(nodes[id_])
                 above = nodes[id_]
-        said = [] if projects else [f"No tasks. {import_hint(services)}".strip()]
+        said = [] if projects else [f"No tasks. {tracker.import_hint(services)}".strip()]
         return Reply(
             "", {"projects": list(projects.values()), "notes": said + tracker.problems.lines(20)}
         )

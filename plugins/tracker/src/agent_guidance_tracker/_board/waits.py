@@ -8,28 +8,35 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ._board import Board
-from ._model import Task
+from .board import Board
+from .items import Task
 
+_SET_ASIDE = ("blocked", "deferred", "cancelled")
 _Step = tuple[str, bool]  # A task's id, and whether this is its end rather than its start.
 
 
 def blockers(board: Board, task: Task) -> Iterator[str]:
-    """Give what keeps a task from starting: open dependencies, and blocked ancestors.
+    """Give what keeps a task from starting: open dependencies, and ancestors that are set aside.
 
-    A dependency that is gone holds nothing up. One that cannot be read does.
+    A dependency that is gone or cancelled holds nothing up. One that cannot be read does.
     """
     for id_ in board.outline.lineage(task.id):
         holder = board.tasks[id_]
-        if holder.status == "blocked" and holder is not task:
+        if holder.status in _SET_ASIDE and holder is not task:
             yield id_
         for needed in holder.depends_on:
             if needed in board.unreadable[Task] or (
                 needed in board.tasks
-                and board.tasks[needed].status != "done"
+                and board.tasks[needed].is_open
                 and not _inside(board, needed, id_)
             ):
                 yield needed
+
+
+def can_start(board: Board, task: Task) -> bool:
+    """Whether a task waits for nothing, whatever its own status."""
+    done, total = board.progress(task.id)
+    return done == total and not any(blockers(board, task))
 
 
 def cycles(board: Board, ids: Iterable[str]) -> Iterator[list[str]]:

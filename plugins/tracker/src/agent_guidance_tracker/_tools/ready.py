@@ -7,16 +7,15 @@ from typing import Annotated
 
 import attrs
 from agent_guidance import Clamp, Reply, Services, counted
-from agent_guidance_files import import_hint
 
-from ._board import Board
-from ._claims import Claim, Claims, claiming
-from ._model import Task, fold, timestamp
-from ._ranking import Scoring
-from ._render import row, short, task_data, totals
-from ._tasks import describe
-from ._tracker import Draft, Tracker, editing, viewing
-from ._waits import blockers
+from .._board.board import Board
+from .._board.items import Task, fold, timestamp
+from .._board.ranking import Scoring
+from .._board.render import row, task_data, totals
+from .._board.waits import can_start
+from .._state.claims import Claim, Claims
+from .._state.tracker import Tracker, editing_status, viewing
+from .tasks import describe
 
 _TAKEN_SHOWN = 5
 
@@ -47,20 +46,20 @@ def next_task(
     with viewing(services) as tracker:
         board, claims = tracker.board, Claims(services)
         chosen, taken = choose(tracker, claims, wanted, max_recommendations)
-        lines = [] if chosen else _nothing(services, board, wanted)
+        lines = [] if chosen else _nothing(services, tracker, wanted)
         for task in chosen:
             lines += [row(board, task, *_reasons(board, task, wanted))]
-            lines += [task.details and f"  {short(task.details, 200)}"]
+            lines += [task.details and f"  {task.summary}"]
         data = [task_data(board, task) | {"score": scoring.score(board, task)} for task in chosen]
         return tracker.reply([*lines, *_taken(claims, taken, not chosen)], {"tasks": data})
 
 
 def choose(
-    view: Tracker | Draft, claims: Claims, wanted: Preferences, limit: int
+    tracker: Tracker, claims: Claims, wanted: Preferences, limit: int
 ) -> tuple[list[Task], dict[str, Claim]]:
     """Give the best ready tasks that nobody holds, and the claims on those passed over."""
     chosen, taken = [], {}
-    for task in _ready(view, wanted):
+    for task in _ready(tracker, wanted):
         claim = claims.on(task)
         if claim and not claim.status == task.status == "blocked":
             taken[task.id] = claim
@@ -72,29 +71,28 @@ def choose(
 
 
 def _claim(services: Services, wanted: Preferences) -> Reply:
-    with editing(services) as draft, claiming(services) as claims:
-        board = draft.board
-        chosen, taken = choose(draft, claims, wanted, 1)
+    with editing_status(services) as (edit, claims):
+        assert claims is not None
+        board = edit.board
+        chosen, taken = choose(edit.tracker, claims, wanted, 1)
         if not chosen:
-            lines = [*_nothing(services, board, wanted), *_taken(claims, taken, stuck=True)]
-            return draft.reply(lines, {"tasks": []})
+            lines = [*_nothing(services, edit.tracker, wanted), *_taken(claims, taken, stuck=True)]
+            return edit.reply(lines, {"tasks": []})
         task = attrs.evolve(chosen[0], status="in-progress", updated_at=timestamp())
-        draft.save(task)
-        claims.record(task)
+        edit.save(task)
+        claims.take(None, task)
         note = f"{claims.describe(claims.on(task))}; each call of yours renews it"
-        return draft.reply(describe(board, task, note), {"tasks": [task_data(board, task)]})
+        return edit.reply(describe(board, task, note), {"tasks": [task_data(board, task)]})
 
 
-def _ready(view: Tracker | Draft, wanted: Preferences) -> Iterator[Task]:
-    board = view.board
-    project_id = wanted.project_id and board.project(wanted.project_id).id
-    for task in view.ranking.best_first(wanted.scoring):
-        if (project_id and task.project_id != project_id) or (
-            task.status == "blocked" and not wanted.blocked
-        ):
-            continue
-        done, children = board.progress(task.id)
-        if done == children and not any(blockers(board, task)):
+def _ready(tracker: Tracker, wanted: Preferences) -> Iterator[Task]:
+    board = tracker.board
+    project_id = board.project(wanted.project_id).id if wanted.project_id else None
+    for task in tracker.ranking.best_first(wanted.scoring):
+        offered = task.status in ("pending", "in-progress") or (
+            task.status == "blocked" and wanted.blocked
+        )
+        if offered and project_id in (None, task.project_id) and can_start(board, task):
             yield task
 
 
@@ -109,15 +107,14 @@ def _reasons(board: Board, task: Task, wanted: Preferences) -> list[str]:
     ]
 
 
-def _nothing(services: Services, board: Board, wanted: Preferences) -> list[str]:
+def _nothing(services: Services, tracker: Tracker, wanted: Preferences) -> list[str]:
+    board, hint = tracker.board, tracker.import_hint(services)
     tally = board.tally(board.project(wanted.project_id).id if wanted.project_id else None)
     if not tally.total():
-        return [
-            "No tasks. Plan some with create_tasks.",
-            "" if board.tasks else import_hint(services),
-        ]
-    why = "" if tally["done"] == tally.total() else " The open ones are blocked, waiting or taken."
-    return [f"No task is ready ({totals(tally)}).{why}"]
+        return [f"No tasks. {hint or 'Plan some with create_tasks.'}"]
+    finished = tally["done"] + tally["cancelled"] == tally.total()
+    why = "" if finished else " The open ones are blocked, deferred, waiting or taken."
+    return [f"No task is ready ({totals(tally)}).{why}", hint]
 
 
 def _taken(claims: Claims, taken: dict[str, Claim], stuck: bool) -> list[str]:
@@ -135,6 +132,8 @@ def _advice(claims: Claims, claim: Claim) -> str:
         return "Finish yours, and set it to done."
     if claim.status != "in-progress":
         return "Merge that branch to see it here."
-    if claim.worktree == claims.worktree:
+    if claims.is_near(claim):
         return "To resume an earlier session's task, set it to in-progress."
+    if claim.owner:
+        return "It is offered again if its holder stops calling."
     return "If its agent has stopped, set it to pending to free it."
