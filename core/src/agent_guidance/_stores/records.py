@@ -102,11 +102,11 @@ class RecordFormat(Generic[T]):
             return functools.partial(_ruled, converter.get_structure_hook(inner), inner, rule)
 
         converter.register_structure_hook_factory(attrs.has, read_object)
-        converter.register_structure_hook_factory(lambda t: get_origin(t) is tuple, read_list)
-        converter.register_structure_hook_factory(lambda t: get_origin(t) is Annotated, read_ruled)
-        converter.register_structure_hook_func(lambda t: get_origin(t) is Literal, _choice)
+        converter.register_structure_hook_factory(_is(tuple), read_list)
+        converter.register_structure_hook_factory(_is(Annotated), read_ruled)
+        converter.register_structure_hook_func(_is(Literal), _choice)
         converter.register_structure_hook_func(
-            lambda t: get_origin(t) is dict, lambda value, _: _of_type(dict, "an object", value)
+            _is(dict), lambda value, _: _of_type(dict, "an object", value)
         )
         converter.register_structure_hook(str, lambda value, _: _of_type(str, "text", value))
         converter.register_structure_hook(bool, lambda it, _: _of_type(bool, "true or false", it))
@@ -170,6 +170,10 @@ def _explain(error: BaseException, subject: str, keys: dict[str, str]) -> str:
     if isinstance(error, cattrs.ForbiddenExtraKeysError):
         return f"{subject} has the unknown key {min(error.extra_fields)[:60]!r}"
     return f"{subject} must be {error}"
+
+
+def _is(origin: Any) -> Callable[[Any], bool]:
+    return lambda kind: get_origin(kind) is origin
 
 
 def _camel_case(name: str) -> str:

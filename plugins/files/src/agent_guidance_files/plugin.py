@@ -57,11 +57,10 @@ def guidance_stores() -> list[StoreBackend]:
 
 @hookimpl
 def guidance_commands() -> list[Command]:
-    commands = [
-        ("import", "import_", "Bring in another tool's tasks and memories."),
-        ("resolve", "resolve", "Mend merge conflicts in task and memory files."),
-    ]
+    here = f"{__package__}._command"
+    imports = "Bring in another tool's tasks and memories."
+    resolves = "Mend merge conflicts in task and memory files."
     return [
-        Command(name, f"{__package__}._command:{target}", about, group="Manage knowledge")
-        for name, target, about in commands
+        Command("import", f"{here}:import_", imports, group="Set up"),
+        Command("resolve", f"{here}:resolve", resolves, group="Manage knowledge"),
     ]
