@@ -1,9 +1,10 @@
 """A file has the highest label of any source that names it."""
 
 import json
+import sys
 
 import pytest
-from agent_guidance import GuidanceError
+from agent_guidance import GuidanceError, SectionRequest
 from agent_guidance.testing import commit, write_files
 
 FILES = {
@@ -43,6 +44,9 @@ def test_a_lower_source_shows_nothing_of_a_higher_ones_files(graph, app_folder, 
     assert "open.md" in text and "orchid" not in text and "vault" not in text
     assert '"changed"' not in text
     assert "vault:file:vault/orchid0.md" in shown(graph, "cli")
+    assert (
+        graph.call("kg_node", id="pub/shop.py", sink="cli").data["node"]["id"].startswith("open:")
+    )
 
 
 def test_a_new_higher_source_holds_before_any_sync_and_past_the_guard(graph, app_folder):
@@ -138,3 +142,12 @@ def test_a_hidden_file_is_absent_in_every_tool(git, graph, app_folder, make_app,
         for name in ("orchid1.md", "nothing.md")
     )
     assert hidden.error and hidden.text.replace("orchid1", "nothing") == absent.text
+
+
+def test_doctor_tells_only_a_person_what_is_hidden(graph, app_folder, monkeypatch):
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    (section,) = [each for each in graph.app.sections("doctor") if each.name == "Graph"]
+    services = graph.app.services(graph.caller())
+    assert section.function(SectionRequest(), services) is None
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "in any tool: vault." in section.function(SectionRequest(), services)

@@ -141,6 +141,11 @@ def test_a_call_can_name_its_project(make_graph):
     for caller in (local, served):
         status = one.app.call("kg_status", project_path=str(other.root), caller=caller)
         assert status.data["project"] == "other"
+    other.send("a bad line")
+    (section,) = [each for each in one.app.sections("dashboard") if each.name == "Graph"]
+    for root, state in ((one.root, "current"), (other.root, "failed")):
+        shown = section.function(SectionRequest(), one.app.services(served, str(root)))
+        assert shown["stats"]["Build"] == state
 
 
 def test_a_cancelled_call_stops_and_the_next_one_works(graph, app_folder):

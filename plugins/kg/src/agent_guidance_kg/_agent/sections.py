@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
 from agent_guidance import GuidanceError, Reply, SectionRequest, Services
 from agent_guidance_search import read_task
 
@@ -49,13 +49,12 @@ def diagnosis(_: SectionRequest, services: Services) -> Reply | None:
 def hidden_sources(_: SectionRequest, services: Services) -> str | None:
     """Tell a person at a terminal which files their agents cannot see, as no agent is told."""
     project = services.project
-    if project is None or not services.caller.terminal:
+    if project is None or not sys.stdout.isatty():
         return None
-    agent = services.app.services(attrs.evolve(services.caller, terminal=False))
     sources = {
         claim.source
         for harness in harnesses_over(services, project)
-        for claim in hidden_claims(agent, harness, project)
+        for claim in hidden_claims(services, harness, project)
     }
     if not sources:
         return None
