@@ -14,26 +14,42 @@ import pytest
 from agent_guidance.testing import Cli, write_files
 
 PROGRAMS = os.environ.get("REAL_CLIENTS_PATH")
+SUBTASK = "Count the flux files"
 
 
 class Model(ThreadingHTTPServer):
-    """Makes the scripted tool calls, one for each request that offers tools, and then stops."""
+    """Makes the scripted tool calls, one for each request that offers tools, and then stops.
+
+    A subagent is known by its task, and has a script and requests of its own.
+    """
 
     def __init__(self, client):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.client, self.script, self.requests, self.calls = client, [], [], 0
+        self.subagent_script, self.subagent_requests = [], []
+        self.fetched = []
 
     def events(self, request):
         self.calls += 1
         if request.get("tools"):
-            self.requests.append(request)
-            if self.script:
-                return self.client.calls(f"c{self.calls}", *self.script.pop(0))
+            said = request.get("messages") or request.get("input") or request["contents"]
+            told = [json.dumps(each) for each in said if each.get("role") == "user"]
+            is_subagent = any(SUBTASK in each for each in told) and "Delegate" not in str(told)
+            script = self.subagent_script if is_subagent else self.script
+            (self.subagent_requests if is_subagent else self.requests).append(request)
+            if script:
+                return self.client.calls(f"c{self.calls}", *script.pop(0))
         return self.client.stops(f"c{self.calls}")
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        """Stand in for Context7, which has nothing."""
+        if "/v2/" in self.path:
+            self.server.fetched.append(self.path)
+        self.send_error(404)
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "count" in self.path.lower():
@@ -66,7 +82,7 @@ class ClaudeCode:
         return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "dummy", **quiet}
 
     def command(self, prompt):
-        allowed = f"{self.prefix.rstrip('_')},Bash,Write"
+        allowed = f"{self.prefix.rstrip('_')},Bash,Write,EnterWorktree"
         return ["claude", "-p", prompt, "--permission-mode", "default", "--allowedTools", allowed]
 
     def write(self, path, text):
@@ -74,6 +90,10 @@ class ClaudeCode:
 
     def shell(self, command):
         return "Bash", {"command": command}
+
+    def delegate(self):
+        task = {"description": "d", "prompt": SUBTASK, "subagent_type": "general-purpose"}
+        return [("Agent", task)]
 
     def calls(self, id, name, arguments):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
@@ -127,6 +147,10 @@ model_providers.m = {{name = "m", base_url = "{url}/v1", wire_api = "responses"}
     def shell(self, command):
         return "exec_command", {"cmd": command}
 
+    def delegate(self):
+        # It does not wait for its subagents by itself.
+        return [("multi_agent_v1.spawn_agent", {"message": SUBTASK}), self.shell("sleep 8")]
+
     def calls(self, id, name, arguments):
         if isinstance(arguments, str):
             return self._item(type="custom_tool_call", call_id=id, name=name, input=arguments)
@@ -162,7 +186,10 @@ class Gemini:
         return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy", **trusted}
 
     def command(self, prompt):
-        ours = [f"{self.prefix}{tool}" for tool in ("task_pipeline", "workflow_gate", "guidance")]
+        ours = [
+            f"{self.prefix}{tool}"
+            for tool in ("task_pipeline", "workflow_gate", "guidance", "project_context")
+        ]
         allowed = ",".join(["write_file", "run_shell_command", *ours])
         return ["gemini", "-m", "gemini-2.5-flash", "--allowed-tools", allowed, "-p", prompt]
 
@@ -171,6 +198,9 @@ class Gemini:
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
+
+    def delegate(self):
+        return [("invoke_agent", {"agent_name": "generalist", "prompt": SUBTASK})]
 
     def calls(self, id, name, arguments):
         return self._part({"functionCall": {"name": name, "args": arguments}})
@@ -206,6 +236,9 @@ class OpenCode:
     def shell(self, command):
         return "bash", {"command": command, "description": "Run it"}
 
+    def delegate(self):
+        return [("task", {"description": "d", "prompt": SUBTASK, "subagent_type": "general"})]
+
     def calls(self, id, name, arguments):
         call = {
             "index": 0,
@@ -231,6 +264,7 @@ class Session:
         )
         path = [PROGRAMS, sysconfig.get_path("scripts"), os.defpath]
         env = {"HOME": str(home), "AGENT_GUIDANCE_HOME": str(home / "ag")}
+        env["AGENT_GUIDANCE_HOOK_SECONDS"] = "20"
         self.cli = Cli(env | {"PATH": os.pathsep.join(path)} | client.env(model.url), project)
 
     def tool(self, name, **arguments):
