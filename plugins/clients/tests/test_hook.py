@@ -235,6 +235,13 @@ def test_context_at_stop_makes_the_agent_go_on_once(echoing, client, event, fiel
     assert not hook(echoing, client, event, **{again: 1})
 
 
+def test_geminis_subagent_gets_context_in_its_prompt(echoing):
+    given = {"agent_name": "generalist", "prompt": "Count"}
+    answer = hook(echoing, "gemini", "BeforeTool", "invoke_agent", given)["hookSpecificOutput"]
+    assert answer["tool_input"]["agent_name"] == "generalist"
+    assert answer["tool_input"]["prompt"].startswith('Count\n\n<hook_context>\n{"kind": "subagent')
+
+
 def test_a_subagent_starts_with_the_gate_open(make_cli):
     cli = make_cli("clients", "gate", "pipeline", "workflow")
     server = cli.mcp("--client-name", "codex")

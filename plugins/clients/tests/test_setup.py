@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import sysconfig
@@ -403,3 +404,23 @@ def test_our_lines_are_known_again_among_mixed_line_ends(cli, home, name, theirs
     assert file.read_bytes() == mixed
     cli("uninstall")
     assert file.read_bytes().split() == f"{theirs} # later".encode().split()
+
+
+def test_the_registered_tool_list_is_short_and_whole(make_cli, home):
+    cli = make_cli()
+    ok(cli("setup", "--clients", "gemini"))
+    entry = json.loads((home / ".gemini/settings.json").read_text())["mcpServers"]["agent-guidance"]
+
+    def listed(*flags):
+        tools = cli.mcp(*flags).request("tools/list")["tools"]
+        return {tool["name"] for tool in tools}, len(json.dumps(tools, separators=(",", ":")))
+
+    lean, size = listed(*entry["args"][1:])
+    assert size <= 8_000
+    for kind in "task", "memory":
+        assert {f"update_{kind}", f"delete_{kind}"} <= lean
+    texts = [home / ".gemini/GEMINI.md", home / ".agents/skills/agent-guidance/SKILL.md"]
+    named = {name for file in texts for name in re.findall(r"`(\w+)", file.read_text())}
+    assert {"task_pipeline", "project_context", "guidance"} <= named & listed()[0] <= lean
+    ok(cli("setup", "--enforce", "--clients", "gemini"))
+    assert "workflow_gate" in listed(*entry["args"][1:])[0] - lean

@@ -18,10 +18,11 @@ def _doctor(_: SectionRequest, services: Services) -> str:
     return check(services)
 
 
-def _status(_: SectionRequest, services: Services) -> str:
+def _status(_: SectionRequest, services: Services) -> str | None:
     from ._setup.doctor import summary
 
-    return summary(services)
+    # A remote caller's clients are on another machine.
+    return None if services.caller.confined else summary(services)
 
 
 @hookimpl

@@ -155,7 +155,7 @@ class Gemini(Dialect):
             return {"decision": "deny", "reason": as_hook_text(context)}
         if context and self.kind == "subagent_start":
             prompt = f"{self.arguments.get('prompt', '')}\n\n{as_hook_text(context)}"
-            return self._specific(tool_input={"prompt": prompt})
+            return self._specific(tool_input=self.arguments | {"prompt": prompt})
         return super().write(reaction)
 
 
