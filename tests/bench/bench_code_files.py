@@ -71,10 +71,14 @@ def with_watcher(bench, project):
 
 
 def without_watcher(bench, project):
-    with bench.cli(project, AGENT_WATCHER_ENABLED="false", AGENT_GUIDANCE_SEARCH_MODEL="none") as cli:
+    with bench.cli(
+        project, AGENT_WATCHER_ENABLED="false", AGENT_GUIDANCE_SEARCH_MODEL="none"
+    ) as cli:
         _, context = opened(cli)
         assert cli("index").returncode == 0
-        bench.report("callers, no watcher", timed(context, "callers", SYMBOLS * 5), "ms", at_most=20)
+        bench.report(
+            "callers, no watcher", timed(context, "callers", SYMBOLS * 5), "ms", at_most=20
+        )
         took = after(
             lambda number: save(project / "django/utils/text.py", number),
             lambda number: context("callers", query=f"saved_{number}"),

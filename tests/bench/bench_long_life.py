@@ -14,7 +14,7 @@ import psutil
 from agent_guidance.testing import commit
 from harness import rss_mb
 
-QUIET_SECONDS = 5
+QUIET_SECONDS = 75
 
 
 def inotify_instances(pid):

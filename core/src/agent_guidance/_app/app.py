@@ -15,8 +15,9 @@ from urllib.parse import unquote
 import attrs
 
 from .._call.events import ClientEvent, Finished, Reaction
+from .._call.kept import Kept
 from .._call.paging import Pager
-from .._call.services import Kept, Services
+from .._call.services import Services
 from .._call.values import Call, Caller, Deny, Reply, Result, Verdict
 from .._convert import to_json
 from .._errors import GuidanceError, describe
@@ -27,6 +28,7 @@ from .._project.disk import Folders
 from .._project.project import Project, find_project
 from .._settings.config import Config
 from .._settings.tables import FilterSettings, PluginSettings, ToolSettings
+from .._stores.trimming import trim_cache
 from .._tools.served import Operation, ServedTool
 from .._tools.signature import Signature, invalid
 from .._wording import near_miss
@@ -35,6 +37,7 @@ from . import builtin
 log = logging.getLogger(__name__)
 # Failures are named in replies. Their tracebacks go only where logging is set up, as in the daemon.
 logging.getLogger("agent_guidance").addHandler(logging.NullHandler())
+_FIRST_TRIM_SECONDS, _TRIM_SECONDS = 20, 600
 _CALLERS_REMEMBERED = 1024
 _LONGEST_URI = 4096
 
@@ -71,6 +74,7 @@ class App:
         self.config = Config(self.folders.config / "config.toml")
         self.overrides = {type(service): service for service in services}
         self.kept = Kept()
+        self._next_trim = time.monotonic() + _FIRST_TRIM_SECONDS
         if plugins is None:
             chosen = self.config.load(PluginSettings, env)
             self.registry = Registry([_given(builtin, "core"), *installed_plugins(chosen)])
@@ -91,6 +95,13 @@ class App:
     def close(self) -> None:
         """Close the objects that plugins hold through `Services.keep`."""
         self.kept.release(everything=True)
+
+    def tidy(self) -> None:
+        """Release what is idle, and keep the cache folder bounded. A server calls it regularly."""
+        self.kept.release()
+        if time.monotonic() > self._next_trim:
+            self._next_trim = time.monotonic() + _TRIM_SECONDS
+            trim_cache(self.folders.cache)
 
     def services(
         self, caller: Caller | None = None, project_path: str | Project | None = None
@@ -160,7 +171,8 @@ class App:
         try:
             served = self._find_tool(tool, services.caller, internal)
             call, operation = self._prepare(served, {**(arguments or {}), **keywords}, services)
-            raw = self._run(call, operation, services)
+            with self.kept.calling(services.project and services.project.root):
+                raw = self._run(call, operation, services)
             reply = self.filter(raw, services)
             notes = () if served.internal or tool == "more" else self._notes(services)
             limit = services.caller.large_limit if reply.large else services.caller.limit

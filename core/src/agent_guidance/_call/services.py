@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import threading
-import time
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -20,45 +17,6 @@ if TYPE_CHECKING:
     from .._app.app import App
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
-_UNBUILT = object()
-
-
-@attrs.define
-class _Slot:
-    idle: float | None
-    value: Any = _UNBUILT
-    used: float = attrs.Factory(time.monotonic)
-    lock: threading.Lock = attrs.Factory(threading.Lock)
-
-
-class Kept:
-    """Holds the objects that calls share, for `Services.keep`."""
-
-    def __init__(self) -> None:
-        self._slots: dict[Hashable, _Slot] = {}
-
-    def get(self, key: Hashable, build: Callable[[], T], idle: float | None) -> T:
-        """Give a key's object, building it once. Threads that ask for other keys do not wait."""
-        slot = self._slots.get(key) or self._slots.setdefault(key, _Slot(idle))
-        with slot.lock:
-            if slot.value is _UNBUILT:
-                slot.value = build()
-                # Closing goes in reverse order of completion, so users close before what they use.
-                self._slots[key] = self._slots.pop(key, slot)
-            slot.used = time.monotonic()
-            return cast("T", slot.value)
-
-    def release(self, *, everything: bool = False) -> None:
-        """Close what has been idle too long, or everything."""
-        for key, slot in reversed(list(self._slots.items())):
-            if everything or (slot.idle is not None and time.monotonic() - slot.used > slot.idle):
-                self._slots.pop(key, None)
-                try:
-                    if hasattr(slot.value, "close"):
-                        slot.value.close()
-                except Exception:
-                    log.exception("closing %r failed", key)
 
 
 class Services:
@@ -101,8 +59,9 @@ class Services:
 
         Start the key with your own class. The object must be thread-safe and hold on to no
         caller. Its `close()`, if any, runs when the app closes or after `idle` seconds unasked.
+        With `idle` it may also run sooner, between calls, once many other projects have been used.
         """
-        return self.app.kept.get(key, build, idle)
+        return self.app.kept.get(key, build, idle, self.project and self.project.root)
 
     def count(self, fact: str, amount: int = 1) -> None:
         """Add to a count that listeners find in `Finished.facts`."""

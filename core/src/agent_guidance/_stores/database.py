@@ -97,6 +97,10 @@ class Database:
                 self._discard()
                 self._connection = self._open()
             self._inode = self._identify()
+            if self._cache:
+                # The cache folder is trimmed by these times.
+                with contextlib.suppress(OSError):
+                    os.utime(self.path)
             self.generation += 1
         return self._connection
 

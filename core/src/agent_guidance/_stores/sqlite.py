@@ -99,4 +99,4 @@ def open_store(location: Location, services: Services) -> Store:
     if project := location.project:
         folder /= f"projects/{project.key if location.per_worktree else project.shared_key}"
     path = folder / f"{location.name}.sqlite"
-    return services.keep((SqliteStore, path), lambda: SqliteStore(path))
+    return services.keep((SqliteStore, path), lambda: SqliteStore(path), idle=3600)

@@ -68,7 +68,7 @@ class Daemon:
             idle = time.monotonic() - self._last_busy > self._settings.idle_seconds
             if not self._connections and (idle or not self._lock.is_locked):
                 break
-            await asyncio.to_thread(self._app.kept.release)
+            await asyncio.to_thread(self._app.tidy)
         self._retire()
         self._app.close()
         log.info("stopped")

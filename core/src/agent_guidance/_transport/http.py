@@ -84,7 +84,7 @@ def serve_http(
     async def tidy() -> None:
         while True:
             await asyncio.sleep(60)
-            await asyncio.to_thread(app.kept.release)
+            await asyncio.to_thread(app.tidy)
 
     async def serve() -> None:
         use_workers()

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import json
 import os
 import posixpath
 import re
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -34,6 +36,7 @@ from .replies import first
 MAX_ENTRIES = 2_000
 MAX_MODULES = 50
 SNAPSHOT_FORMAT = 1
+_SNAPSHOT_SECONDS = 30 * 24 * 3600
 _TOP = 5
 _DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d) *\.")
 
@@ -143,6 +146,10 @@ def snapshot(services: Services, name: str, path: str, file_bytes: int, total_by
     folder = Folders.private(
         services.get(Folders).cache / "snapshots" / f"{project.view}{project.key}"
     )
+    for old in folder.parent.glob("*/*.json"):
+        with contextlib.suppress(OSError):
+            if time.time() - old.stat().st_mtime > _SNAPSHOT_SECONDS:
+                old.unlink()
     whole = {"format": SNAPSHOT_FORMAT, "tree": paths, "files": contents, "skipped": skipped}
     try:
         write_atomic(folder / given.name, json.dumps(whole, ensure_ascii=False), mode=0o600)
