@@ -339,7 +339,7 @@ LIMITS = [
     Limit("context7: bytes of an answer", 2_000_000, lambda t, n: context7(size=n)(t), "lorem", "TOO_LARGE"),
     Limit("context7: seconds", 24, lambda t, n: context7(seconds=n)(t), "lorem", "TIMEOUT", step=2, slow=True),
     Limit("tasks: name", 100, task("name", text), "Created", "100", board),
-    Limit("tasks: details", 2_000, task("details", text), "Created", "2,000", board),
+    Limit("tasks: details", 50_000, task("details", text), "Created", "50,000", board),
     Limit("tasks: tags", 50, task("tags", lambda n: list(map(str, range(n)))), "Created", "50", board),
     Limit("tasks: a tag", 100, task("tags", lambda n: ["a" * n]), "Created", "100", board),
     Limit("tasks: description", 1_000, lambda t, n: t.call("create_project", name=str(n), description=text(n)), "id: ", "1,000", board),

@@ -70,7 +70,7 @@ def import_hint(services: Services, data_set: str, store: Store) -> str:
     return " ".join(hints)
 
 
-def read_source(file: Path) -> bytes:
+def read_source(file: Path, most_bytes: int = MAX_SOURCE_BYTES) -> bytes:
     """Read one of the other tool's files, or raise a `ValueError` that names the cause.
 
     A link is refused, since a cloned repository could point it at any file on this machine.
@@ -78,8 +78,8 @@ def read_source(file: Path) -> bytes:
     try:
         if file.resolve() != file or not file.is_file():
             raise ValueError("it is a link or a folder, not a plain file")
-        if file.stat().st_size > MAX_SOURCE_BYTES:
-            raise ValueError(f"it is over {MAX_SOURCE_BYTES:,} bytes")
+        if file.stat().st_size > most_bytes:
+            raise ValueError(f"it is over {most_bytes:,} bytes")
         return file.read_bytes()
     except OSError as error:
         raise ValueError(error.strerror) from error

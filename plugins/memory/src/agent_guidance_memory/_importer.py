@@ -17,6 +17,7 @@ from ._memory import ID, LIMITS, UNDATED, Memory
 from ._notebook import COLLECTION, open_notebook
 from ._writing import project_keys
 
+MAX_FILE_BYTES = 20_000_000
 _FOLDER = ".agentic-tools-mcp"
 
 
@@ -102,7 +103,7 @@ def _files(root: Path, notes: list[str]) -> Iterator[Path]:
 
 def _read(path: Path) -> tuple[Memory, list[str]]:
     try:
-        source = json.loads(read_source(path))
+        source = json.loads(read_source(path, MAX_FILE_BYTES))
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON ({error})") from None
     if not isinstance(source, dict):

@@ -19,6 +19,7 @@ from agent_guidance import (
     refuse_secret,
     secrets_in,
 )
+from agent_guidance_files import short
 
 FORMAT = 1
 LIMITS = {"title": 50, "category": 100, "query": 1000}
@@ -74,6 +75,11 @@ class Memory:
             metadata=redact_record(self.metadata),
             other_titles=redact_record(self.other_titles),
         )
+
+    @functools.cached_property
+    def short_title(self) -> str:
+        """Its title, fit to be shown in a list."""
+        return short(self.title, 200)
 
     def text_key(self) -> str:
         """Give what two memories with the same text share, however it is spaced."""

@@ -21,7 +21,7 @@ def heading(memory: Memory, stale: Sequence[str] = (), score: float | None = Non
     facts = [memory.category and short(memory.category), memory.written_at.date().isoformat()]
     if score is not None:
         facts.append(f"score {score:.2f}")
-    line = f"- {memory.id} {short(memory.title, 200)} ({', '.join(filter(None, facts))})"
+    line = f"- {memory.id} {memory.short_title} ({', '.join(filter(None, facts))})"
     return f"{line} stale: {short(few(stale, 2), 400)}" if stale else line
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 
 _MOST = 30
@@ -17,7 +18,8 @@ _SURELY_CODE = re.compile(r"_|/[^/.]++\.\w|^[a-z]++[A-Z][a-z]")
 
 def mentions(text: str) -> tuple[str, ...]:
     """Give the first few such words, each once. A plain word counts only in backticks or called."""
-    text = _URL.sub(" ", text[:_READ_CHARACTERS])
+    pieces = itertools.filterfalse(_is_plain_word, text[:_READ_CHARACTERS].split())
+    text = _URL.sub(" ", " ".join(pieces))
     found: dict[str, None] = {}
     for match in _WORD.finditer(text):
         word = match[0].replace("\\", "/").rstrip(".").removeprefix("./")
@@ -42,3 +44,9 @@ def is_identifier(mention: str) -> bool:
 def is_surely_code(mention: str) -> bool:
     """Tell `src/cart.py` and `add_item` from `PostgreSQL` and `and/or`."""
     return bool(_SURELY_CODE.search(mention))
+
+
+def _is_plain_word(piece: str) -> bool:
+    """Most words are, and this is far quicker than the regular expressions."""
+    word = piece.rstrip(".,;:!?")
+    return word.isalpha() and word[1:] == word[1:].lower() and not word.endswith("file")

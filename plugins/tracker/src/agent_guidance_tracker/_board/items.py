@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal, get_args
 
 import attrs
-from agent_guidance import Record, RecordFormat, Rule
+from agent_guidance import Record, RecordFormat, Rule, redact_record
 from agent_guidance_files import short
 
 Status = Literal["pending", "in-progress", "blocked", "deferred", "done", "cancelled"]
@@ -106,6 +106,14 @@ class Task:
     def summary(self) -> str:
         """The start of its details, fit to be shown on one line."""
         return short(self.details, 200)
+
+    @functools.cached_property
+    def shown(self) -> Record:
+        """Its record, without any secret that an earlier release or a hand edit let into it."""
+        record = to_record(self)
+        texts = {key: record[key] for key in ("name", "details", "tags") if key in record}
+        known = {key: value for key, value in record.items() if key not in self.extra}
+        return known | redact_record(texts | self.extra)
 
 
 COLLECTIONS = {Project: "projects", Task: "tasks"}

@@ -10,7 +10,7 @@ from agent_guidance import Record, redact_record
 from agent_guidance_files import short
 
 from .board import Board
-from .items import FIELDS, STATUSES, Project, Status, Task, to_record
+from .items import STATUSES, Project, Status, Task, to_record
 from .waits import blockers
 
 _IDS_SHOWN = 5
@@ -70,18 +70,10 @@ def row(board: Board, task: Task, *more: str, depth: int = 0) -> str:
 def task_data(board: Board, task: Task) -> Record:
     """Give a task's record with what is derived from it."""
     derived = {"completed": task.status == "done", "level": board.outline.level(task.id)}
-    return _redacted(task) | {"id": task.id} | derived
+    return task.shown | {"id": task.id} | derived
 
 
 def project_data(board: Board, project: Project) -> Record:
     """Give a project's record with its counts by status."""
     counts = {"tasks": board.tally(project.id, False), "subtasks": board.tally(project.id, True)}
-    return _redacted(project) | {"id": project.id} | counts
-
-
-def _redacted(item: Project | Task) -> Record:
-    record = to_record(item)
-    for key in ("name", "details", "description", "tags", *item.extra):
-        if key in record:
-            record[key] = redact_record(record[key], "" if key in FIELDS[type(item)] else key)
-    return record
+    return redact_record(to_record(project)) | {"id": project.id} | counts

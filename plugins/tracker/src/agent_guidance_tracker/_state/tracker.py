@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from agent_guidance import Next, Reply, Services, Store, Transaction, View, redact
+from agent_guidance import Next, Reply, Services, Store, Transaction, View
 from agent_guidance_files import import_hint
 
 from .._board.board import Board
@@ -58,7 +58,7 @@ class Tracker:
     def reply(self, lines: Iterable[str], data: Any, rest: Next | None = None) -> Reply:
         """Make a reply that ends with the board's problems."""
         text = "\n".join([*filter(None, lines), *self.problems.lines()])
-        return Reply(redact(text), data, kind="record", next=rest)
+        return Reply(text, data, kind="record", next=rest)
 
     def import_hint(self, services: Services) -> str:
         """Point to another tracker's tasks in the project, if they were never imported."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import attrs
-from agent_guidance import Reply, Services, counted
+from agent_guidance import Reply, Services, counted, redact
 from agent_guidance_files import new_id, short
 
 from .._board.items import Project, timestamp
@@ -50,7 +50,7 @@ def get_project(services: Services, id: str) -> Reply:
             f"progress: {project_progress(tracker.board, project)}",
             project.created_at and f"created: {project.created_at}",
             project.updated_at and f"updated: {project.updated_at}",
-            project.description and f"description:\n{project.description}",
+            project.description and f"description:\n{redact(project.description)}",
         ]
         return tracker.reply(lines, project_data(tracker.board, project))
 

@@ -193,7 +193,7 @@ def describe(board: Board, task: Task, claim: str) -> list[str]:
     lines += [row(board, board.tasks[id_]) for id_ in children[:_CHILDREN_SHOWN]]
     if len(children) > _CHILDREN_SHOWN:
         lines.append(f"{len(children) - _CHILDREN_SHOWN:,} more: see list_subtasks.")
-    return [*lines, task.details and f"details:\n{task.details}"]
+    return [*lines, task.details and f"details:\n{task.shown['details']}"]
 
 
 def _labels(task: Task) -> dict[str, str]:
