@@ -9,7 +9,7 @@ import pytest
 from agent_guidance.testing import commit, write_files
 from agent_guidance_code._index.index import CodeIndex
 from agent_guidance_code._index.pool import Pool
-from agent_guidance_code._index.words import holding, word_filter, words_of
+from agent_guidance_code._index.words import Filters, word_filter, words_of
 from agent_guidance_code._operations import diff, mentions
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -154,7 +154,7 @@ def test_diff_names_a_huge_file_and_shows_the_rest(context, monkeypatch):
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.binary() | st.text().map(str.encode))
 def test_a_word_filter_misses_no_word(content):
-    assert holding([("a", word_filter(content))], words_of(content)) == ["a"]
+    assert Filters({"a": word_filter(content)}).holding(words_of(content)) == ["a"]
 
 
 @settings(derandomize=True, database=None)

@@ -218,3 +218,15 @@ def test_briefing_prefers_the_folder_that_the_task_names(make_context):
     context("architecture")
     text = context.app.call("task_pipeline", task="fix(client): retry request backoff").text
     assert text.partition("## Code\n")[2].startswith("- client/net.py:1 ")
+
+
+def test_a_name_gives_its_definition_and_some_users_without_the_search_indexes(shop, monkeypatch):
+    shop.write({f"use/{n}.py": "from shop.mail import send_receipt\n" for n in range(7)})
+    shop("architecture")
+    monkeypatch.setattr(_search, "search_indexes", None)
+    lines = shop("search", query="send_receipt").text.splitlines()
+    assert lines[:2] == [
+        "- shop/mail.py:1 [send_receipt 1-2] def send_receipt(order)",
+        "- use/0.py:1 from shop.mail import send_receipt",
+    ]
+    assert lines[6:] == ["More files hold send_receipt: `references` lists every line."]

@@ -72,8 +72,7 @@ class Project:
         It stays the same when the repository is moved. A copy, a fresh clone or another
         repository at the same path gets another.
         """
-        top = self.repository or self.root
-        return key_of(self._lasting_name(top / ".git").parent / self.root.relative_to(top))
+        return self._key
 
     @property
     def shared_key(self) -> str:
@@ -162,6 +161,11 @@ class Project:
         if self.hides(path) or self.hides(real):
             raise GuidanceError("NOT_FOUND", f"There is no file {path}.")
         return real
+
+    @functools.cached_property
+    def _key(self) -> str:
+        top = self.repository or self.root
+        return key_of(self._lasting_name(top / ".git").parent / self.root.relative_to(top))
 
     @functools.cached_property
     def _hidden(self) -> Hidden | None:

@@ -170,7 +170,7 @@ class Scanner:
             if os.stat in os.supports_dir_fd:
                 with contextlib.suppress(OSError):
                     stack.callback(os.close, descriptor := os.open(self._root, os.O_RDONLY))
-            prefix = self._prefix if descriptor is None else "./"
+            prefix = self._prefix if descriptor is None else ""
             return (
                 _changed(self._files, prefix, descriptor),
                 _changed(self._folder_stamps, prefix, descriptor),
@@ -393,7 +393,7 @@ def _changed(stamps: Mapping[str, Stamp], prefix: str, descriptor: int | None) -
     changed, lstat = set(), os.lstat
     for path, stamp in stamps.items():
         try:
-            if _stamp_of(lstat(prefix + path, dir_fd=descriptor)) != stamp:
+            if _stamp_of(lstat(prefix + path or ".", dir_fd=descriptor)) != stamp:
                 changed.add(path)
         except OSError:
             changed.add(path)

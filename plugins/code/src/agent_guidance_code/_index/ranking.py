@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 from agent_guidance_search import Hit, Index, terms
@@ -88,6 +88,26 @@ def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> l
         paths = graph.ending(word.removeprefix("./"))
         for path in paths:
             credit(path, _PATH_GIVEN / len(paths) ** 0.5, 1).named = True
+    return _by_standing(found, query, graph, roles)
+
+
+def rank_definitions(name: str, graph: Graph) -> list[Found]:
+    """Give the files that define a name, best first, without the search indexes."""
+    found = {
+        each.path: Found(each.path, weight * ROLE_WEIGHTS[role(each.path)], definition=each)
+        for each, weight in _definitions(name, graph)
+    }
+    # A public name often only wraps a private one.
+    for each in (each for mark in "_$" for each in graph.definitions(mark + name)):
+        score = _DEFINES_WORD * ROLE_WEIGHTS[role(each.path)]
+        found.setdefault(each.path, Found(each.path, score, definition=each))
+    return _by_standing(found, name, graph, ROLE_WEIGHTS) if found else []
+
+
+def _by_standing(
+    found: Mapping[str, Found], query: str, graph: Graph, roles: Mapping[str, float]
+) -> list[Found]:
+    """Favour the files that the query names, that many import and that are long; then sort."""
     words = frozenset(terms(query[:2_000]))
     for path, (lines, importers) in graph.sizes(found).items():
         each, kind = found[path], role(path)

@@ -8,9 +8,12 @@ A word here is a run of ASCII letters, digits and underscores.
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
+
+import numpy as np
 
 _BYTES_A_WORD = 2
+_MOST_WORDS = 6
 _MIXERS = 0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F
 _TO_SPACES = bytes(b if b < 128 and (chr(b).isalnum() or chr(b) == "_") else 32 for b in range(256))
 
@@ -22,8 +25,6 @@ def words_of(content: bytes) -> set[bytes]:
 
 def word_filter(content: bytes) -> bytes:
     """Give the filter of a text. It is never empty."""
-    import numpy as np
-
     words = words_of(content)
     hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
     bits = np.zeros(8 * (_BYTES_A_WORD * len(words) + 8), bool)
@@ -31,11 +32,22 @@ def word_filter(content: bytes) -> bytes:
     return np.packbits(bits, bitorder="little").tobytes()
 
 
-def holding(filters: Sequence[tuple[str, bytes]], words: Iterable[bytes]) -> list[str]:
-    """Give the paths whose filters may hold all the words."""
-    for word in sorted(words, key=len, reverse=True):
-        for mixer in _MIXERS:
-            place = zlib.crc32(word) * mixer >> 24
-            byte, bit = place >> 3, 1 << (place & 7)
-            filters = [each for each in filters if each[1][byte % len(each[1])] & bit]
-    return [path for path, _ in filters]
+class Filters:
+    """The filters of many files, laid end to end so that all are probed at once."""
+
+    def __init__(self, by_path: Mapping[str, bytes]) -> None:
+        self._paths = list(by_path)
+        self._bytes = np.frombuffer(b"".join(by_path.values()), np.uint8)
+        self._sizes = np.fromiter(map(len, by_path.values()), np.int64, len(by_path))
+        self._starts = np.cumsum(self._sizes) - self._sizes
+
+    def holding(self, words: Iterable[bytes]) -> list[str]:
+        """Give the paths of the files that may hold all the words."""
+        files = np.arange(len(self._paths))
+        # The longest words are the rarest, and a few of them leave next to nothing.
+        for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
+            for mixer in _MIXERS:
+                place = zlib.crc32(word) * mixer >> 24
+                probed = self._bytes[self._starts[files] + (place >> 3) % self._sizes[files]]
+                files = files[probed & 1 << (place & 7) != 0]
+        return [self._paths[file] for file in files.tolist()]

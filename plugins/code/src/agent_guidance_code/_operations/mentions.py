@@ -7,17 +7,19 @@ spare reading it; every other file is read.
 from __future__ import annotations
 
 import collections
+import functools
+import itertools
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import attrs
 from agent_guidance import Listing, Services, counted, is_link, redact
 
-from .._index.files import Files, is_ranked_whole
+from .._index.files import Files, is_code, is_ranked_whole, role
 from .._index.index import CodeIndex, open_index
-from .._index.text import BINARY, HEAD_BYTES, HUGE, MINIFIED, encoding_fault, is_binary
-from .._index.words import holding, words_of
+from .._index.text import BINARY, HEAD_BYTES, MINIFIED, encoding_fault, is_binary
+from .._index.words import Filters, words_of
 from .._languages import MAX_SOURCE_BYTES
 from .lines import Line, excerpt
 
@@ -54,12 +56,11 @@ class _Sieve:
 
     def __init__(self, index: CodeIndex, listing: Listing) -> None:
         self.source = listing, index.version
-        self.filters: list[tuple[str, bytes]] = []
         self.unfiltered: list[str] = []
         self.skipped: dict[str, list[str]] = {}
         self.results: dict[tuple[str, bool], Mentions] = {}
         self._known = index.known
-        self._unranked: list[tuple[str, bytes]] | None = None
+        self._words: dict[str, bytes] = {}
         for path, stamp in listing.files.items():
             known = self._known.get(path)
             if known is None or known.stamp != stamp:
@@ -68,22 +69,30 @@ class _Sieve:
                 else:
                     self.skipped.setdefault("with an unprintable name", []).append(ascii(path))
             elif known.words:
-                self.filters.append((path, known.words))
+                self._words[path] = known.words
             elif known.problem == BINARY:
                 self.skipped.setdefault(BINARY, []).append(path)
             else:
                 self.unfiltered.append(path)
 
-    def unranked(self) -> list[tuple[str, bytes]]:
-        """Give the filters of the files of which `search` may have ranked only part."""
-        if self._unranked is None:
-            self._unranked = [
-                (path, words)
-                for path, words in self.filters
-                if not is_ranked_whole(path)
-                or getattr(self._known.get(path), "problem", "") in (MINIFIED, HUGE)
-            ]
-        return self._unranked
+    @functools.cached_property
+    def filters(self) -> Filters:
+        """The filters of all the files that have one."""
+        return Filters(self._words)
+
+    @functools.cached_property
+    def unranked(self) -> Filters:
+        """Those of the files of which `search` may have ranked only part."""
+        minified = {
+            p for p in self._words if getattr(self._known.get(p), "problem", "") == MINIFIED
+        }
+        return Filters(
+            {
+                p: words
+                for p, words in self._words.items()
+                if p in minified or not is_ranked_whole(p)
+            }
+        )
 
 
 _SIEVES: weakref.WeakKeyDictionary[CodeIndex, _Sieve] = weakref.WeakKeyDictionary()
@@ -103,18 +112,18 @@ def _sieve(index: CodeIndex) -> _Sieve:
 
 def find_mentions(services: Services, text: str, *, word: bool = True) -> Mentions:
     """Find the lines that hold some text: as a whole word, or else anywhere."""
-    index = open_index(services)
-    sieve = _sieve(index)
+    reader = _Reader(services)
+    sieve = reader.sieve
     if found := sieve.results.get((text, word)):
         return found
-    reader = _Reader(services, index, sieve)
     lines: list[Line] = []
     total, files = 0, set()
-    for line in reader.find(sieve.filters, text, word=word):
-        total += 1
-        files.add(line.path)
-        if total <= MAX_LINES:
-            lines.append(line)
+    for path in reader.candidates(sieve.filters, text, word=word):
+        for line in reader.lines(path, text, word=word):
+            total += 1
+            files.add(path)
+            if total <= MAX_LINES:
+                lines.append(line)
     found = Mentions(lines, total, len(files), reader.note(found=bool(total)))
     remembered = sum(len(each.lines) + 10 for each in list(sieve.results.values()))
     if remembered + total > _REMEMBERED_LINES:
@@ -129,51 +138,58 @@ def find_unranked(services: Services, text: str, most: int) -> tuple[list[Line],
 
     Give the first line of each of so many files, and a note for a reply that has found nothing.
     """
-    index = open_index(services)
-    sieve = _sieve(index)
-    reader, lines = _Reader(services, index, sieve), []
-    for line in reader.find(sieve.unranked(), text, word=True, each_file_once=True):
-        lines.append(line)
-        if len(lines) >= most:
-            break
+    reader = _Reader(services)
+    lines = reader.first_lines(reader.candidates(reader.sieve.unranked, text), text, most)
     return lines, "" if lines else reader.note(found=False)
+
+
+def find_users(services: Services, name: str, most: int, besides: Collection[str]) -> list[Line]:
+    """Give the first line with a name in each of so many files: source, tests, then the rest."""
+    reader = _Reader(services)
+    paths = [path for path in reader.candidates(reader.sieve.filters, name) if path not in besides]
+    # Each is a pass of its own, since of a common name's many files only the first few are judged.
+    source = (path for path in paths if is_code(path) and role(path) == "source")
+    code = (path for path in paths if is_code(path) and role(path) != "source")
+    rest = (path for path in paths if not is_code(path))
+    return reader.first_lines(itertools.chain(source, code, rest), name, most)
 
 
 class _Reader:
     """Reads files for one search, and counts those that it cannot."""
 
-    def __init__(self, services: Services, index: CodeIndex, sieve: _Sieve) -> None:
+    def __init__(self, services: Services) -> None:
+        index = open_index(services)
+        self.sieve = _sieve(index)
         self._check_cancelled: Callable[[], None] = services.check_cancelled
-        self._root, self._sieve, self._listing = index.project.root, sieve, sieve.source[0]
+        self._root, self._listing = index.project.root, self.sieve.source[0]
         self._files, self._room = Files(self._root), MAX_LARGE_BYTES
         self._skipped: dict[str, list[str]] = collections.defaultdict(list)
 
-    def find(
-        self,
-        filters: Sequence[tuple[str, bytes]],
-        text: str,
-        *,
-        word: bool,
-        each_file_once: bool = False,
-    ) -> Iterator[Line]:
+    def candidates(self, filters: Filters, text: str, *, word: bool = True) -> list[str]:
+        """Give the files that may hold the text: by these filters, or for want of one."""
         needle = text.encode(errors="replace")
         # Unless the text is a whole word, its first and last words may be parts of longer ones.
         words = words_of(needle) if word else words_of(needle) - _ends(needle)
-        for path in sorted([*holding(filters, words), *self._sieve.unfiltered]):
-            self._check_cancelled()
-            content = self._read(path)
-            if b"\n" in needle:
-                content = content.replace(b"\r\n", b"\n")
-            for line in _lines(path, content, needle, word=word):
-                yield line
-                if each_file_once:
-                    break
-            if not needle.isascii() and encoding_fault(content):
-                self._skipped["not in UTF-8"].append(path)
+        return sorted([*filters.holding(words), *self.sieve.unfiltered])
+
+    def lines(self, path: str, text: str, *, word: bool = True) -> Iterator[Line]:
+        """Give the lines of one file that hold the text."""
+        self._check_cancelled()
+        content = self._read(path)
+        if "\n" in text:
+            content = content.replace(b"\r\n", b"\n")
+        if not text.isascii() and encoding_fault(content):
+            self._skipped["not in UTF-8"].append(path)
+        return _lines(path, content, text.encode(errors="replace"), word=word)
+
+    def first_lines(self, paths: Iterable[str], text: str, most: int) -> list[Line]:
+        """Give the first such line of each file, until there are enough."""
+        firsts = (next(self.lines(path, text), None) for path in paths)
+        return list(itertools.islice(filter(None, firsts), most))
 
     def note(self, *, found: bool) -> str:
         """Binary files and links are worth a word only when nothing was found."""
-        skipped = {cause: list(paths) for cause, paths in self._sieve.skipped.items()}
+        skipped = {cause: list(paths) for cause, paths in self.sieve.skipped.items()}
         for cause, paths in self._skipped.items():
             skipped.setdefault(cause, []).extend(paths)
         minor = _counted_only(skipped.pop(BINARY, ()), skipped.pop(_LINK, ()))

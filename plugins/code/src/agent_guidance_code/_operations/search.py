@@ -16,11 +16,11 @@ from .._graph import Definition, Graph
 from .._index.documents import ROLE_WEIGHTS
 from .._index.files import Files, role, scan_order
 from .._index.index import CodeIndex, open_index, search_indexes
-from .._index.ranking import Found, rank
+from .._index.ranking import Found, rank, rank_definitions
 from .._index.text import unfit
 from .._world import last_part
 from .lines import Line, best_line, snippets, stems
-from .mentions import MAX_LINES, find_mentions, find_unranked
+from .mentions import MAX_LINES, find_mentions, find_unranked, find_users
 from .replies import first, required
 
 FIRST_BUILD_SECONDS = 1.2
@@ -29,6 +29,7 @@ SCANNED_FILES = 400
 _ALWAYS_SCANNED = 100
 _PATH_WEIGHT = 5
 _SCAN_SECONDS = 0.5
+_USERS = 5
 _UNRANKED_HITS = 3
 _ORDER = ("source", "aside", "test", "other", "prose", "data")
 _NAME = re.compile(r"[\w$]++(?:(?:\.|::|#)[\w$]++)*+")
@@ -66,7 +67,9 @@ def search(services: Services, query: str, limit: int) -> Reply:
         return _exact(services, query[1:-1] if quoted else query, limit, word=False)
     patience = CATCH_UP_SECONDS if index.built else FIRST_BUILD_SECONDS
     if mark := index.catch_up(patience, links=False, impatient=True):
-        places, note = _ranked(services, index, query, limit)
+        places, note = _by_name(services, index, query, limit) or _ranked(
+            services, index, query, limit
+        )
         index.confirm(mark)
     else:
         places, note = scanned(services, query, time.monotonic() + _SCAN_SECONDS)
@@ -79,6 +82,29 @@ def search(services: Services, query: str, limit: int) -> Reply:
 def references(services: Services, query: str, limit: int) -> Reply:
     """List the lines that hold a whole word."""
     return _exact(services, required(query), limit, word=True)
+
+
+def _by_name(
+    services: Services, index: CodeIndex, query: str, limit: int
+) -> tuple[list[Place], str] | None:
+    """Answer an identifier that the project's source defines: its definitions, then some users.
+
+    A plain word, such as `session`, may as well be a topic, so it is ranked like any other query.
+    """
+    if not _NAME.fullmatch(query) or (query.isalnum() and query.islower()):
+        return None
+    word = re.split(r"[.:#]", query)[-1]
+    found = rank_definitions(query, index.graph)
+    defined = [(each, each.definition) for each in found if each.definition]
+    asked = f".{re.sub('::|#', '.', query)}"
+    if not any(f".{d.name}".endswith(asked) and role(d.path) == "source" for _, d in defined):
+        return None
+    places = [Place(d.path, d.line, d.signature, round(e.score, 3), d) for e, d in defined][:limit]
+    room = min(limit - len(places), _USERS)
+    users = find_users(services, word, room + 1, {each.path for each in found})
+    places += _places(users[:room], word)
+    more = len(found) > limit or len(users) > room
+    return places, f"More files hold {word}: `references` lists every line." if more else ""
 
 
 def _ranked(
