@@ -50,7 +50,8 @@ class Access:
             # The fault may quote a hidden source.
             advice = "Run `agent-guidance harness validate`."
             raise GuidanceError(error.code, f"The harness has errors. {advice}") from error
-        home.check_owner(harness)
+        if not harness.plain:  # A plain repository is given a name that is its own.
+            home.check_owner(harness)
         return cls(services, home, harness, sink_for(services, harness))
 
     @property
