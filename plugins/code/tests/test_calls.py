@@ -114,6 +114,7 @@ def unpacked():
     ),
     "javascript modules": (
         {
+            "package.json": '{"dependencies": {"elsewhere": "1"}}',
             "lib/a.js": "export default function run() {}\nexport { run as go };\n",
             "lib/index.js": "export * from './a.js';\nexport { default as start } from './a';\n",
             "b.js": "import r from './lib/a';\nimport { go, start } from './lib';\n"
@@ -283,8 +284,12 @@ BY_NAME = {
     "a.c": "static int *save(void) { return 0; }\nvoid run(void) { save(); }\n",
     "a.cpp": "class A { void save() {} };\nvoid run(A a) { a.save(); }\n",
     "a.rb": "class A\n  def save; end\nend\ndef run(a)\n  a.save\nend\n",
-    "a.php": "<?php\nclass A { function save() {} }\nfunction run($a) { $a->save(); }\n",
-    "a.kt": "class A {\n  fun save() {}\n}\nfun run(a: A) {\n  a.save()\n}\n",
+    "a.scala": "class A { def save(n: Int) = n }\ndef run(a: A) = a save 1\n",
+    "a.ex": "def save(x), do: x\ndef run(a), do: a |> save\n",
+    "a.lua": "function M:save() end\nlocal function run(a) a:save() end\n",
+    "a.dart": "class A {\n  void save() {}\n}\nString run(A a) => '${a.save()}';\n",
+    "a.sql": "CREATE FUNCTION save() RETURNS int AS $$ SELECT 1 $$ LANGUAGE sql;\n"
+    "CREATE VIEW run AS SELECT save();\n",
     "a.swift": "extension A {\n  func save() {}\n}\nfunc run(a: A) {\n  a.save()\n}\n",
     "a.sh": "save() { :; }\nrun() { save now; }\n",
 }

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from agent_guidance.testing import commit
-from agent_guidance_code._graph import Graph
+from agent_guidance_code._index.graph import Graph
 from agent_guidance_code._index.index import CodeIndex
 
 BASE = {"lib/a.py": "def f(): pass\n", "lib/b.py": "from lib.a import f\ndef b(): f()\n"}

@@ -66,9 +66,9 @@ def test_typescript_paths_from_other_settings(context, own, other, target):
     ("path", "source"),
     [
         ("a.py", "import typing\nclass A:\n def go(self): pass\ndef f(x: typing.Any): x.go()"),
-        ("a.ts", "import 'b'\nclass A { go() {} }\nfunction f<Def extends A>(x: Def) { x.go() }"),
+        ("a.ts", "import 'b'\nclass A { go() {} }\nfunction f<Def>(x: Def) { x.go() }"),
         ("a.cs", "class A { void go() {} }\nclass B { void f() { foreach (var x in y) x.go(); } }"),
-        ("a.java", "class A { void go() {} }\nclass B { <T extends A> void f(T x) { x.go(); } }"),
+        ("a.java", "class A { void go() {} }\nclass B { <T> void f(T x) { x.go(); } }"),
         ("a.go", "package a\nfunc (A) go_() {}\nfunc f[T Goer](x T) { x.go_() }"),
         ("lib.rs", "trait A { fn go(&self); }\nfn f(x: http::Uri) { x.go(); }"),
         ("lib.rs", "struct A; impl A { fn go(&self) {} }\nfn f() { let (mut x, _) = y; x.go(); }"),

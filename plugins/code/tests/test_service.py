@@ -6,7 +6,6 @@ import sys
 import pytest
 from agent_guidance import Services, Tool, hookimpl
 from agent_guidance_code import Code, Facts, Link, Resolver, changed_keys, language_of
-from agent_guidance_code._expressions import chain, type_chain, use_tree
 from agent_guidance_code._index import pool as _pool
 from agent_guidance_code._index.worker import parse as parse_here
 from agent_guidance_code._languages import LANGUAGES
@@ -39,7 +38,7 @@ def test_content_that_is_not_on_disk(parse):
             "b.py": "from a import A\nclass B(A):\n    def f(self): super().f()\n",
         }
     )
-    assert facts["a.py"].symbols[1] == ("A.f", "method", 3, 5, 2, 4, "def f(self, x)", "Do it.")
+    assert facts["a.py"].symbols[1][:8] == ("A.f", "method", 3, 5, 2, 4, "def f(self, x)", "Do it.")
     assert Facts.load(facts["b.py"].dump()) == facts["b.py"]
     links = Resolver(facts, facts.get).resolve("b.py")
     assert links.imports == ["a.py"]
@@ -127,7 +126,7 @@ def test_resolving_only_dependents_equals_resolving_all(edits):
             if each not in links or keys & links[each].depends:
                 links[each] = resolver.resolve(each)
         for each in facts:
-            assert links[each][:4] == Resolver(facts, facts.get).resolve(each)[:4]
+            assert links[each][:-1] == Resolver(facts, facts.get).resolve(each)[:-1]
 
 
 PIECES = [
@@ -149,8 +148,7 @@ NOISE = st.lists(st.sampled_from([*PIECES, "::", "function ", "from ", "é"]), m
 @settings(derandomize=True, deadline=None, max_examples=1500, database=None)
 @given(st.sampled_from(sorted(LANGUAGES)), NOISE)
 def test_any_text_parses_and_resolves(language, text):
-    chain(text.encode()), type_chain(text.encode()), list(use_tree(text))
-    path = f"a.{LANGUAGES[language].extensions.split()[0]}"
+    path = f"a.{LANGUAGES[language].extensions[0]}"
     facts = {path: parse_here(language, text.encode())}
     Resolver(facts, facts.get).resolve(path)
     for each in facts[path].symbols:

@@ -1,4 +1,4 @@
-"""Symbols, imports and resolved calls as a service, also for content that is not on disk.
+"""Symbols, imports and uses as a service, also for content that is not on disk.
 
 Parse once per content, then resolve over any set of files:
 
@@ -6,33 +6,52 @@ Parse once per content, then resolve over any set of files:
     links = Resolver(facts, facts.get).resolve("app/a.py")
 
 `Facts` depend on the content and on `language_of(path)` alone, so they can be cached under those
-and `FORMAT`. After a change, resolve the changed files, and those whose `Links.depends` share a
-key with `changed_keys(path, old, new)`; every other file's links are still right.
+and `Code.facts_version`. After a change, resolve the changed files, and those whose `Links.depends`
+share a key with `changed_keys(path, old, new)`; every other file's links are still right.
+
+A plugin adds a language by giving a `Language` to the hook `guidance_languages`.
 """
 
 from ._briefing.values import Landing, LikelyDefinition, LikelyFile
-from ._facts import FORMAT, Call, Facts, Link, Links, Symbol
+from ._facts import FORMAT, Arguments, Call, Facts, Link, Links, Parameter, Symbol, Use, misfit
 from ._index.commits import Commit
 from ._languages import MAX_SOURCE_BYTES, language_of, resolves_calls
-from ._resolver import Resolver
+from ._parse.syntax import Framework, Shape, Syntax
+from ._resolve.language import Language
+from ._resolve.rules import Rules
+from ._resolve.values import Library, Module
+from ._resolver import Resolver, changed_keys
 from ._service import Code
-from ._world import changed_keys
+from ._usage import Definition, Usage
 
 __all__ = [
     "FORMAT",
     "MAX_SOURCE_BYTES",
+    "Arguments",
     "Call",
     "Code",
     "Commit",
+    "Definition",
     "Facts",
+    "Framework",
     "Landing",
+    "Language",
+    "Library",
     "LikelyDefinition",
     "LikelyFile",
     "Link",
     "Links",
+    "Module",
+    "Parameter",
     "Resolver",
+    "Rules",
+    "Shape",
     "Symbol",
+    "Syntax",
+    "Usage",
+    "Use",
     "changed_keys",
     "language_of",
+    "misfit",
     "resolves_calls",
 ]

@@ -1,21 +1,67 @@
-"""What is known of one file: by parsing it alone, and by resolving it among others.
+"""What is known of one file: by parsing it alone (`Facts`), and by resolving it (`Links`).
 
-These are named tuples, not attrs classes: a large project has them by the hundred thousand, and
-the parsing process must start in milliseconds.
+These are named tuples, not attrs classes, because a large project has them by the hundred
+thousand.
 """
 
 from __future__ import annotations
 
+import enum
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-FORMAT = 1
-"""Rises whenever the same content would give other facts or links. Make it part of cache keys."""
+FORMAT = 2
+"""Rises whenever the same content would give other facts or links. See `Code.facts_version`."""
 
 TYPES = frozenset({"class", "interface", "type"})
 CALLABLES = frozenset({"function", "method"})
+DEFAULT = "default"
+"""The name of what a JavaScript module exports as itself, such as a Vue file's component."""
+
+Role = Literal["call", "value", "import", "route", "text"]
+"""How a name is used. `value` is any use without a call: passed, read, or named as a type."""
+Certainty = Literal["resolved", "possible", "other"]
+"""`possible` is a match by name alone. `other` is known to be no symbol of the project."""
+
+
+def last_part(name: str) -> str:
+    """Give `method` of `Class.method`."""
+    return name.rpartition(".")[2]
+
+
+class Parameter(NamedTuple):
+    """A parameter of a function.
+
+    Attributes:
+        kind: `plain` takes an argument by position or by name; `position` and `keyword` only one
+            of these. `rest` takes any number by position, and `keywords` any number by name.
+            `receiver` is the object of a method, such as `self`, and `class` is Python's `cls`.
+    """
+
+    name: str
+    kind: Literal["plain", "position", "keyword", "rest", "keywords", "receiver", "class"] = "plain"
+    optional: bool = False
+
+
+class Arguments(NamedTuple):
+    """What a call passes.
+
+    Attributes:
+        spread: It unpacks a collection, so there may be more than are counted here.
+        unbound: It calls a method through its type, so the first argument is the receiver.
+    """
+
+    positional: int
+    keywords: tuple[str, ...] = ()
+    spread: bool = False
+    unbound: bool = False
+
+    @classmethod
+    def load(cls, stored: Sequence[Any]) -> Arguments:
+        """Make one from its JSON form."""
+        return cls(stored[0], tuple(stored[1]), stored[2], stored[3])
 
 
 class Symbol(NamedTuple):
@@ -30,6 +76,7 @@ class Symbol(NamedTuple):
         head_line: The last line of its signature.
         signature: On one line, shortened if very long.
         doc: The first paragraph of its docstring or comment.
+        parameters: None if it is no function, or its language has calls by name only.
     """
 
     name: str
@@ -40,24 +87,128 @@ class Symbol(NamedTuple):
     head_line: int
     signature: str
     doc: str
+    parameters: tuple[Parameter, ...] | None = None
+
+
+class Root(enum.IntEnum):
+    """Where an expression starts."""
+
+    NAME = 0
+    """A name at the top of the file, or of its package."""
+    MODULE = 1
+    """An imported module."""
+    SYMBOL = 2
+    """A symbol of this file, by its qualified name."""
+    ENCLOSED = 3
+    """Inside the class of that name. The first step is a member of it, or else a `NAME`."""
+    LITERAL = 4
+    """A value of a built-in type, such as a string."""
+    UNKNOWN = 5
+
+
+class Step(enum.IntEnum):
+    """A step of an expression other than taking a member."""
+
+    CALL = 0
+    """The result of calling it."""
+    INSTANCE = 1
+    """An instance of this type."""
+    BASES = 2
+    """What `super` means in this class."""
+    ITEM = 3
+    """What this collection, optional value or result holds."""
+
+
+class Expression(NamedTuple):
+    """A value as far as one file can tell, in a form that is the same for every language.
+
+    In the class `Repo`, `self.open().read` is
+    `Expression(Root.SYMBOL, "Repo", (Step.INSTANCE, "open", Step.CALL, "read"))`.
+
+    Attributes:
+        steps: A string takes a member. An `Expression` says what the instance before it holds, as
+            `Row` does in `list[Row]`.
+    """
+
+    root: Root
+    name: str = ""
+    steps: tuple[str | Step | Expression, ...] = ()
+
+    def then(self, *steps: str | Step | Expression) -> Expression:
+        """Give this with more steps."""
+        return Expression(self.root, self.name, self.steps + steps)
+
+    @property
+    def word(self) -> str:
+        """The last name in it."""
+        for step in reversed(self.steps):
+            if isinstance(step, str):
+                return step
+        return "" if self.root == Root.MODULE else last_part(self.name)
+
+
+UNKNOWN = Expression(Root.UNKNOWN)
+
+
+class Meaning(NamedTuple):
+    """What a file says of one of its qualified names, beyond that it is a symbol.
+
+    Attributes:
+        alias: It is another name for this, as an import or an export is.
+        value: It is a variable or field with this value, or a type with this underlying one.
+        result: It is a function that returns this.
+        bases: It is a type with these direct bases.
+        extends: It is an extension method of these types.
+    """
+
+    alias: Expression | None = None
+    value: Expression | None = None
+    result: Expression | None = None
+    bases: tuple[Expression, ...] = ()
+    extends: tuple[Expression, ...] = ()
+
+
+class Reference(NamedTuple):
+    """All the places where a file uses one expression in one way.
+
+    Attributes:
+        expression: Its last name is what is used. The steps after that tell a call from a type.
+        sites: Pairs, laid end to end, of the enclosing symbol's place in `symbols` (or -1) and
+            the line.
+    """
+
+    expression: Expression
+    role: Role
+    arguments: Arguments | None
+    sites: Sequence[int]
+
+
+class RouteFact(NamedTuple):
+    """A route as its file declares it. With no `method`, it mounts other routes below `url`.
+
+    Attributes:
+        handlers: What may be its handler, likeliest first. None of them, if that is in place.
+    """
+
+    method: str
+    url: str
+    line: int
+    handlers: Sequence[Expression]
 
 
 class Facts(NamedTuple):
-    """One parsed file. Only `language`, `symbols`, `doc` and `problem` are for other plugins.
-
-    The other fields hold expressions, which `_expressions` describes.
+    """One parsed file. The fields after `references` are for the resolver alone.
 
     Attributes:
-        symbols: In the order of the source. Unmistakable tokens in their text are redacted.
+        symbols: In the order of the source. Secrets in their text are redacted.
         doc: The first paragraph of the file's own docstring or comment.
         problem: Why the facts are partial or empty, such as `syntax error at line 3`.
         package: The package or namespace that it declares.
         imports: The first line, last line and expression of each.
+        references: Its calls, with their arguments, and its other uses of names.
         stars: What it imports every name from.
-        names: The value of each name that is no symbol; under `f()` what `f` returns, under
-            `f(?)` what that wraps, under `f(this)` the types that `f` extends, under `C:` the
-            bases of `C`, and under `*` the global imports. Line feeds separate several.
-        calls: By expression, pairs of the caller's place in `symbols` (or -1) and the line.
+        local_names: Its variables, parameters and fields, joined by spaces.
+        settings: What a manifest says, or which imports a file makes for its whole folder.
     """
 
     language: str
@@ -65,20 +216,79 @@ class Facts(NamedTuple):
     doc: str = ""
     problem: str = ""
     package: str = ""
-    imports: Sequence[tuple[int, int, str]] = ()
-    stars: Sequence[str] = ()
-    names: Mapping[str, str] = {}
-    calls: Mapping[str, Sequence[int]] = {}
+    imports: Sequence[tuple[int, int, Expression]] = ()
+    references: Sequence[Reference] = ()
+    stars: Sequence[Expression] = ()
+    names: Mapping[str, Meaning] = {}
+    routes: Sequence[RouteFact] = ()
+    local_names: str = ""
+    settings: Mapping[str, Any] = {}
 
     def dump(self) -> bytes:
         """Give compact bytes, the same for the same content."""
-        return zlib.compress(json.dumps(self, separators=(",", ":")).encode(), 1)
+        return zlib.compress(_encode(self).encode(), 1)
 
     @classmethod
     def load(cls, dumped: bytes) -> Facts:
         """Undo `dump`."""
-        language, symbols, *rest = json.loads(zlib.decompress(dumped))
-        return cls(language, list(map(Symbol._make, symbols)), *rest)
+        stored = cls._make(json.loads(zlib.decompress(dumped)))
+        return stored._replace(
+            symbols=[*map(_symbol, stored.symbols)],
+            imports=[(first, last, _expression(each)) for first, last, each in stored.imports],
+            references=[
+                _new(Reference, (_expression(each), role, passed and Arguments.load(passed), sites))
+                for each, role, passed, sites in stored.references
+            ],
+            stars=[*map(_expression, stored.stars)],
+            names={name: _meaning(*each) for name, each in stored.names.items()},
+            routes=[RouteFact(m, url, n, [*map(_expression, h)]) for m, url, n, h in stored.routes],
+        )
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_new = tuple.__new__
+_ROOTS, _STEPS = tuple(Root), tuple(Step)
+
+
+def _symbol(stored: Any) -> Symbol:
+    stored[8] = stored[8] if stored[8] is None else tuple([_new(Parameter, e) for e in stored[8]])
+    return _new(Symbol, stored)
+
+
+def _expression(stored: Any) -> Expression:
+    root, name, steps = stored
+    steps = [
+        s if type(s) is str else _STEPS[s] if type(s) is int else _expression(s) for s in steps
+    ]
+    return _new(Expression, (_ROOTS[root], name, tuple(steps)))
+
+
+def _meaning(alias: Any, value: Any, result: Any, bases: Any, extends: Any) -> Meaning:
+    return Meaning(
+        alias and _expression(alias),
+        value and _expression(value),
+        result and _expression(result),
+        tuple(map(_expression, bases)),
+        tuple(map(_expression, extends)),
+    )
+
+
+class Use(NamedTuple):
+    """What one `Reference` leads to.
+
+    Attributes:
+        path: The target's file. A `possible` use has one only if its language has calls by name,
+            and just one definition has that name. An `other` use has one if it is of a field.
+        target: A qualified name in that file, or else the name that was used.
+        sites: The enclosing symbol's name (empty at the top of the file) and the line of each.
+    """
+
+    path: str
+    target: str
+    certainty: Certainty
+    role: Role
+    arguments: Arguments | None
+    sites: Sequence[tuple[str, int]]
 
 
 class Call(NamedTuple):
@@ -107,19 +317,73 @@ class Link(NamedTuple):
     target: str
 
 
+class Route(NamedTuple):
+    """A route and its handler, the symbol `target` in the file `path`.
+
+    Attributes:
+        method: In capitals, or `ANY`. If empty, the routes of the file `path` lie below `url`.
+        path: Empty if the handler is written in place, or could not be resolved.
+    """
+
+    method: str
+    url: str
+    line: int
+    path: str
+    target: str
+
+
 class Links(NamedTuple):
     """What a file refers to within a set of files, in a fixed order.
 
     Attributes:
         imports: Paths. Where whole packages are visible, the files that it uses from them.
-        calls: Those known to leave the set, such as `json.loads`, are left out.
         inherits: From a class to each direct base.
-        overrides: From a method to the nearest one that it replaces or implements.
+        overrides: From a method to the nearest ones that it replaces or implements.
+        other_bases: From a class to each base outside the set, which has no `path`, and from a
+            method to a field that it replaces.
         depends: 32-bit keys of all that was looked up; see `changed_keys`.
     """
 
     imports: Sequence[str] = ()
-    calls: Sequence[Call] = ()
+    uses: Sequence[Use] = ()
     inherits: Sequence[Link] = ()
     overrides: Sequence[Link] = ()
+    other_bases: Sequence[Link] = ()
+    routes: Sequence[Route] = ()
     depends: frozenset[int] = frozenset()
+
+    @property
+    def calls(self) -> list[Call]:
+        """The calls among `uses`. Those known to leave the set, like `json.loads`, are left out."""
+        lines: dict[tuple[str, str, str, bool], set[int]] = {}
+        for use in self.uses:
+            if use.role == "call" and use.certainty != "other":
+                for caller, line in use.sites:
+                    key = caller, use.path, use.target, use.certainty == "resolved"
+                    lines.setdefault(key, set()).add(line)
+        return [Call(key[0], sorted(lines[key]), *key[1:]) for key in sorted(lines)]
+
+
+def misfit(parameters: Sequence[Parameter] | None, arguments: Arguments | None) -> str:
+    """Say why a call does not fit a signature; nothing if it does, or if that cannot be told.
+
+    It applies the strict rule, which JavaScript and PHP do not enforce. Ask for each overload.
+    """
+    if parameters is None or arguments is None:
+        return ""
+    implied = ("class",) if arguments.unbound else ("class", "receiver")
+    wanted = [each for each in parameters if each.kind not in implied]
+    kinds = {each.kind for each in wanted}
+    ordered = [each for each in wanted if each.kind in ("plain", "position", "receiver")]
+    if arguments.positional > len(ordered) and "rest" not in kinds:
+        return f"passes {arguments.positional} by position, but it takes at most {len(ordered)}"
+    filled = ordered[: arguments.positional]
+    named = {each.name: each for each in wanted if each.kind in ("plain", "keyword", "receiver")}
+    for keyword in arguments.keywords:
+        if keyword not in named and "keywords" not in kinds:
+            return f"passes '{keyword}', which it does not take by name"
+        if named.get(keyword) in filled:
+            return f"passes '{keyword}' twice"
+    rest = [*ordered[arguments.positional :], *(e for e in wanted if e.kind == "keyword")]
+    missing = [e.name for e in rest if not e.optional and e.name not in arguments.keywords]
+    return f"does not pass '{missing[0]}'" if missing and not arguments.spread else ""

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from ._facts import Facts
 from ._index.commits import Commit, read_commits
+from ._languages import LANGUAGES, add_languages
+from ._usage import Definition, Usage
 
 if TYPE_CHECKING:
     from agent_guidance import Services
@@ -21,9 +23,15 @@ class Code:
     read_commits = staticmethod(read_commits)
 
     def __init__(self, services: Services) -> None:
+        add_languages(services)
         self._services = services
         self._landings: dict[str, Landing] = {}
         self._landing_lock = threading.Lock()
+
+    @property
+    def facts_version(self) -> str:
+        """Text that changes whenever the same content could give other facts or links."""
+        return LANGUAGES.version
 
     def landing(self, task: str, seconds: float = 1.0) -> Landing:
         """Say where a task will land, waiting so long for the index. Computed once in a call."""
@@ -49,6 +57,35 @@ class Code:
         return (
             [recent.commits[n] for n in recent.touching.get(path, ())] if path else recent.commits
         )
+
+    def definitions(self, name: str = "", path: str = "", seconds: float = 20) -> list[Definition]:
+        """Give the current definitions of a name, written as for `callers`, or all of a file.
+
+        Like `uses` and `facts`, it waits so long for the index, and then raises `INDEXING`.
+        """
+        from ._operations.definitions import complete_graph, matching_definitions
+
+        with complete_graph(self._services, seconds) as graph:
+            return matching_definitions(graph, name, path) if name else graph.in_file(path)
+
+    def uses(self, path: str, name: str, seconds: float = 20) -> list[Usage]:
+        """Give every line that uses a symbol or may, resolved ones first.
+
+        `name` is qualified within the file. The symbol may be gone: what still names it is then
+        `possible`. Lines on which the name is known to mean something else are left out.
+        """
+        from ._operations.account import usages
+        from ._operations.definitions import complete_graph
+
+        with complete_graph(self._services, seconds) as graph:
+            return usages(self._services, graph, (path, name))
+
+    def facts(self, path: str, seconds: float = 20) -> Facts | None:
+        """Give the current facts of a file of the project; None if it is not parsed."""
+        from ._operations.definitions import complete_graph
+
+        with complete_graph(self._services, seconds) as graph:
+            return graph.facts(path)
 
     def parse(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Facts]]:
         """Give the facts of each `(path, content)`, in order, reading only a little ahead.

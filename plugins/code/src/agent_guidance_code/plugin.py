@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from agent_guidance import (
     Clamp,
     FileRule,
+    Hook,
     Indexer,
     Progress,
     Reply,
@@ -17,6 +18,8 @@ from agent_guidance import (
     hookimpl,
 )
 
+from ._languages import BUILT_IN
+from ._resolve.language import Language
 from ._service import Code
 from ._settings import Settings as Settings
 
@@ -69,14 +72,14 @@ def references(services: Services, query: str, limit: Limit = 20) -> Reply:
 
 def callers(services: Services, query: str, relative_path: str = "", limit: Limit = 20) -> Reply:
     """of name, Class.name or path::name."""
-    from ._callgraph import callers
+    from ._operations.callers import callers
 
     return callers(services, query, relative_path, limit)
 
 
 def callees(services: Services, query: str, relative_path: str = "", limit: Limit = 20) -> Reply:
     """what it calls."""
-    from ._callgraph import callees
+    from ._operations.callers import callees
 
     return callees(services, query, relative_path, limit)
 
@@ -121,9 +124,10 @@ def architecture(services: Services) -> Reply:
 
 def check_sample(services: Services, language: str, text: str) -> dict[str, int | None]:
     """Find the line of a syntax error in a sample of code."""
-    from ._samples import faulty_line
+    from ._index.parser import Parser
+    from ._operations.samples import faulty_line
 
-    return {"line": faulty_line(services.get(Code), language.lower(), text)}
+    return {"line": faulty_line(Parser(services), language.lower(), text)}
 
 
 _OPERATIONS = (search, read, symbols, structure, references, callers, callees, tree, diff)
@@ -157,6 +161,16 @@ def guidance_tools() -> list[Tool]:
         )
         for function in (*_OPERATIONS, snapshot, architecture)
     ]
+
+
+@hookimpl
+def guidance_hooks() -> list[Hook]:
+    return [Hook("guidance_languages", Language, "Languages that `code` parses and resolves.")]
+
+
+@hookimpl
+def guidance_languages() -> list[Language]:
+    return BUILT_IN
 
 
 @hookimpl

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from agent_guidance_search import Hit, terms
 
-from .._graph import Graph
 from .._index.documents import ROLE_WEIGHTS
 from .._index.files import is_code, role
+from .._index.graph import Graph
 from .._index.ranking import Found
 
 MOST_FILES = 6

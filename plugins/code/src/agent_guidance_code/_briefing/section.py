@@ -11,16 +11,15 @@ from collections.abc import Sequence
 
 from agent_guidance import SectionRequest, Services
 
-from .._facts import CALLABLES, Symbol
-from .._graph import Graph
+from .._facts import CALLABLES, Symbol, last_part
 from .._index.documents import ROLE_WEIGHTS, stem
 from .._index.files import Files, is_code, is_test
+from .._index.graph import Graph
 from .._index.history import open_history
 from .._index.index import open_index, search_indexes
 from .._index.ranking import Found, rank
 from .._operations.lines import stems
 from .._operations.search import locate, scanned
-from .._world import last_part
 from .landing import MOST_FILES, landing, subject_of
 from .values import Landing, LikelyDefinition, LikelyFile
 

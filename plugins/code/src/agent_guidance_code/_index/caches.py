@@ -9,15 +9,15 @@ from pathlib import Path
 from agent_guidance import Folders, GuidanceError, Project, Services
 from agent_guidance_search import Index, Search
 
-from .._facts import FORMAT
-from .._graph import Graph
+from .._languages import LANGUAGES
 from .documents import CHUNK_FIELDS, FILE_FIELDS
+from .graph import Graph
 
 _SEMANTIC = 0.5
 
 
 def _version() -> str:
-    return f"2-{FORMAT}"
+    return f"2-{LANGUAGES.version}"
 
 
 def search_indexes(services: Services, *, meaning: bool = True) -> tuple[Index, Index]:

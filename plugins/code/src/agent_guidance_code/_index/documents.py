@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_search import Document
 
-from .._facts import CALLABLES, Facts, Symbol
-from .._world import last_part
+from .._facts import CALLABLES, Facts, Symbol, last_part
 from .files import is_code, role
 
 # Definitions share the index of chunks, under this tag and with fields that `search` leaves out.

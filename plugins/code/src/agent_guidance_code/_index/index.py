@@ -14,8 +14,7 @@ from typing import NamedTuple
 from agent_guidance import GuidanceError, Listing, Progress, Project, Services, describe
 
 from .._facts import Facts
-from .._graph import Entry
-from .._languages import MAX_SOURCE_BYTES, language_of
+from .._languages import MAX_SOURCE_BYTES, add_languages, language_of
 from .._resolver import Resolver
 from .._settings import Settings
 from .backlog import Backlog, taking
@@ -24,6 +23,7 @@ from .caches import search_indexes as search_indexes
 from .contents import ContentCache, digest_of
 from .documents import DATA_BYTES, chunks, summary
 from .files import Files
+from .graph import Entry
 from .parser import Parser
 from .text import BINARY, HEAD_BYTES, HUGE, encoding_fault, is_binary, unfit
 from .words import word_filter
@@ -85,6 +85,7 @@ class CodeIndex:
     def __init__(self, services: Services) -> None:
         settings = services.get(Settings)
         self.project = services.get(Project)
+        add_languages(services)
         self._caches = Caches(services)
         self.graph = self._caches.graph
         self.built = False

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from agent_guidance import Services
 
-from .._facts import FORMAT, Facts
-from .._languages import language_of
+from .._facts import Facts
+from .._languages import LANGUAGES, add_languages, language_of
 from .contents import ContentCache, digest_of
 from .pool import CRASHED, Pool
 from .text import with_line_feeds
@@ -21,6 +21,7 @@ class Parser:
     """Joins the cache to the worker processes. It holds on to no caller."""
 
     def __init__(self, services: Services, *, cached: bool = True) -> None:
+        add_languages(services)
         self._cached = cached
         self._pool = services.keep(Pool, Pool)
         self._cache = ContentCache.of(services)
@@ -39,7 +40,8 @@ class Parser:
             yield from self._parse(batch)
 
     def _parse(self, batch: list[tuple[str, bytes]]) -> list[tuple[str, bytes]]:
-        keys = [f"facts {FORMAT} {language_of(path)} {digest_of(text)}" for path, text in batch]
+        version = LANGUAGES.version
+        keys = [f"facts {version} {language_of(path)} {digest_of(text)}" for path, text in batch]
         found = self._cache.get(keys) if self._cached else {}
         missing = {key: file for key, file in zip(keys, batch, strict=True) if key not in found}
         if missing:

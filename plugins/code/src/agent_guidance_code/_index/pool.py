@@ -6,6 +6,7 @@ import collections
 import contextlib
 import marshal
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -15,7 +16,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from agent_guidance import GuidanceError
 
 from .._facts import Facts
-from .._languages import MAX_SOURCE_BYTES, language_of
+from .._languages import LANGUAGES, MAX_SOURCE_BYTES, language_of
 
 Batch = list[tuple[str, bytes]]
 WORKERS = min(os.cpu_count() or 1, 4)
@@ -42,9 +43,11 @@ class _Worker:
         """Give None if the process died or ran out of time."""
         process = self._process
         assert process.stdin and process.stdout
+        # The worker loads no plugins, so it is told the languages that it needs.
+        languages = pickle.dumps([LANGUAGES[name] for name in dict(batch) if name in LANGUAGES])
         with contextlib.closing(_Alarm(PARSE_SECONDS, process.kill)):
             try:
-                marshal.dump(batch, process.stdin)
+                marshal.dump((languages, batch), process.stdin)
                 process.stdin.flush()
                 return list(marshal.load(process.stdout))
             except (EOFError, OSError, ValueError):
@@ -102,7 +105,7 @@ class Pool:
         if self._try([(language, b"")]) is None:
             raise GuidanceError(
                 "PARSER_FAILED",
-                f"The parser for {language} does not start. Reinstall agent-guidance-code.",
+                f"The parser for {language} does not start. Reinstall the plugin that adds it.",
             )
         failed = Facts(language, problem=CRASHED)
         return [failed.dump()]

@@ -9,9 +9,9 @@ import attrs
 from agent_guidance_search import Hit, Index, terms
 
 from .._facts import TYPES
-from .._graph import Definition, Graph
 from .documents import DEFINITION, ROLE_WEIGHTS, stem
 from .files import role
+from .graph import Definition, Graph
 
 _ASKS_FOR = {
     "test": re.compile(r"(?i)\b(?:tests?|specs?)\b|\btest_"),

@@ -7,15 +7,15 @@ import faulthandler
 import gc
 import marshal
 import os
+import pickle
 import signal
 import sys
 from collections.abc import Iterator
 
-from agent_guidance import redact
-
-from .._extract import TooDeepError, extract
 from .._facts import Facts
 from .._languages import LANGUAGES, MANIFEST
+from .._parse.extract import extract
+from .._parse.syntax import Syntax, UnreadableError
 from .text import decode, encoding_fault, unfit, with_line_feeds
 
 _ORPHAN_SECONDS = 25
@@ -26,16 +26,23 @@ def parse(language: str, content: bytes) -> Facts:
     content = with_line_feeds(content)
     if problem := unfit(content):
         return Facts(language, problem=problem)
-    text = redact(decode(content).replace("\r\n", "\n"))
+    text = decode(content).replace("\r\n", "\n")
     if language == MANIFEST:
-        from .._manifests import read_manifest
+        from .._parse.manifests import read_manifest
 
-        return read_manifest(text)
-    if language not in LANGUAGES:
+        return read_manifest(language, text)
+    if not (known := LANGUAGES.get(language)):
         return Facts(language, problem="no parser for this kind of file")
+    if missing := known.missing:
+        return Facts(language, problem=f"not parsed, because {missing} is not installed")
     try:
-        facts = extract(language, text.encode())
-    except TooDeepError as error:
+        syntax = known.syntax
+        facts = (
+            extract(language, syntax, text)
+            if isinstance(syntax, Syntax)
+            else syntax(language, text)
+        )
+    except UnreadableError as error:
         return Facts(language, problem=str(error))
     return facts._replace(problem=encoding_fault(content) or facts.problem)
 
@@ -72,7 +79,8 @@ def main() -> None:
     gc.disable()
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
-            batch = marshal.load(sys.stdin.buffer)
+            languages, batch = marshal.load(sys.stdin.buffer)
+            LANGUAGES.add(pickle.loads(languages))
             with _ending_with_parent():
                 dumped = [parse(*each).dump() for each in batch]
             marshal.dump(dumped, sys.stdout.buffer)

@@ -26,11 +26,11 @@ from agent_guidance import (
 )
 from agent_guidance_stack import Stack
 
-from .._callgraph import complete_graph
-from .._graph import Graph
 from .._index.files import Files, is_code, is_entry_point, role, scan_order
+from .._index.graph import Graph
 from .._index.text import decode, encoding_fault, unfit
 from .._languages import language_of
+from .definitions import complete_graph
 from .replies import first
 
 MAX_ENTRIES = 2_000

@@ -10,7 +10,6 @@ from pathlib import Path
 import attrs
 from agent_guidance import GuidanceError, Next, Project, Reply, Services, counted, redact
 
-from .._callgraph import complete_graph, find_definitions, names
 from .._facts import CALLABLES, Facts, Symbol
 from .._index.files import is_code
 from .._index.text import (
@@ -23,6 +22,7 @@ from .._index.text import (
     with_line_feeds,
 )
 from .._service import Code
+from .definitions import complete_graph, find_definitions, names
 
 MAX_LINES = 300
 MAX_READ_BYTES = 50_000_000
@@ -59,11 +59,12 @@ class _Source:
         return cls(path, content, lines, [note for note, holds in notes.items() if holds])
 
     def facts(self, services: Services) -> Facts:
+        code = services.get(Code)
         if not is_code(self.path):
             raise GuidanceError(
                 "NO_PARSER", f"{self.path} is in no language that has symbols. Read it by lines."
             )
-        [(_, facts)] = services.get(Code).parse([(self.path, self.content)])
+        [(_, facts)] = code.parse([(self.path, self.content)])
         return facts
 
     def numbered(self, first: int, last: int) -> list[str]:

@@ -11,20 +11,19 @@ from agent_guidance import Reply, Services, counted
 from agent_guidance_search import rank as rank_texts
 from agent_guidance_search import terms
 
-from .._facts import CALLABLES
-from .._graph import Definition, Graph
+from .._facts import CALLABLES, last_part
 from .._index.documents import ROLE_WEIGHTS
 from .._index.files import Files, role, scan_order
+from .._index.graph import Definition, Graph
 from .._index.index import CodeIndex, open_index, search_indexes
 from .._index.ranking import Found, rank, rank_definitions
 from .._index.text import unfit
-from .._world import last_part
+from .definitions import CATCH_UP_SECONDS
 from .lines import Line, best_line, snippets, stems
 from .mentions import MAX_LINES, find_mentions, find_unranked, find_users
 from .replies import first, required
 
 FIRST_BUILD_SECONDS = 1.2
-CATCH_UP_SECONDS = 20.0
 SCANNED_FILES = 400
 _ALWAYS_SCANNED = 100
 _PATH_WEIGHT = 5

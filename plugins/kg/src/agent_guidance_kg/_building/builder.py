@@ -90,9 +90,9 @@ def _as_read(source: Source, state: dict[str, Any]) -> dict[str, Any]:
 def _advance(
     host: Host, harness: Harness, log: Log, graph: Database, *, cold: bool, force: bool = False
 ) -> Report:
-    from agent_guidance_code import FORMAT as CODE_FORMAT
+    from agent_guidance_code import Code
 
-    shared = [FORMAT, CODE_FORMAT, harness.knowledge.get("identifiers")]
+    shared = [FORMAT, host.services.get(Code).facts_version, harness.knowledge.get("identifiers")]
     recipes = {
         name: store.short_hash(
             [shared, each["connector"], each.get("code"), harness.repo_name(each)]

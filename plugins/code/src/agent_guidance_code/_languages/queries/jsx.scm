@@ -1,0 +1,5 @@
+(jsx_opening_element name: (_) @call (#match? @call "^[A-Z]|\\."))
+(jsx_self_closing_element name: (_) @call (#match? @call "^[A-Z]|\\."))
+(jsx_opening_element name: (identifier) @label (#match? @label "^[a-z]"))
+(jsx_self_closing_element name: (identifier) @label (#match? @label "^[a-z]"))
+(jsx_closing_element name: (_) @label)

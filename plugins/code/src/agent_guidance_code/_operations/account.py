@@ -1,0 +1,153 @@
+"""Accounts for every place where a symbol's name stands.
+
+The graph tells what the parsed code uses. A search of all text then finds the lines that the graph
+does not explain, so that no gap in a parser can hide a use.
+"""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Iterable, Sequence
+
+import attrs
+from agent_guidance import Services
+
+from .._facts import last_part
+from .._index.files import is_code, role
+from .._index.graph import Definition, Graph, Key, Site
+from .._languages import LANGUAGES
+from .._usage import Usage
+from .definitions import word_of
+from .kin import Kin, find_kin
+from .lines import Line
+from .mentions import find_mentions
+from .routes import Served, routes_of
+
+_COMMENT = re.compile(rb"//|/\*|(?:^|\s)#\s|^\s*+(?:\*|--)\s")
+_place = operator.itemgetter(0, 1)
+
+
+@attrs.frozen
+class SymbolUses:
+    """The resolved uses of one symbol.
+
+    Attributes:
+        through: The uses of each method that it overrides or implements, which may reach it.
+    """
+
+    symbol: Definition
+    kin: Kin
+    resolved: list[Site]
+    through: dict[Key, list[Site]]
+    routes: list[Served]
+
+
+@attrs.frozen
+class Account:
+    """All places where a name stands, apart from the definitions that were asked for.
+
+    Attributes:
+        possible: Uses that match by name alone.
+        text: Lines that are no parsed code: strings, templates, settings, then comments and docs.
+        other: Lines on which it is known to mean something else.
+        note: What could not be searched.
+    """
+
+    word: str
+    symbols: list[SymbolUses]
+    possible: list[Site]
+    text: list[Line]
+    other: list[Line]
+    note: str
+
+
+def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]) -> Account:
+    """Account for some symbols that share their last name."""
+    word, name = word_of(*symbols[0][:2]), last_part(symbols[0].name)
+    namesakes = graph.definitions(name)
+    sites = graph.uses(word) if word == name else [*graph.uses(word), *graph.uses(name)]
+    by_target: dict[Key, list[Site]] = {}
+    for site in sites:
+        by_target.setdefault((site.path, site.target), []).append(site)
+    families = {_family(each.path) for each in symbols}
+    unknown = [site for site in by_target.get(("", word), ()) if site.certainty == "possible"]
+    related = {path for path in {site.source for site in unknown} if _family(path) in families}
+    possible = [site for site in unknown if site.source in related]
+    found = []
+    for symbol in symbols:
+        kin, own = find_kin(graph, symbol, namesakes), by_target.get(symbol[:2], [])
+        own = [*own, *(site for built in kin.built for site in _constructions(graph, built))]
+        possible += [site for site in own if site.certainty != "resolved"]
+        possible += [site for twin in kin.twins for site in by_target.get(twin, ())]
+        through = {base: by_target.get(base, []) for base in kin.above}
+        resolved = [site for site in own if site.certainty == "resolved"]
+        found.append(SymbolUses(symbol, kin, resolved, through, routes_of(graph, symbol[:2])))
+    asked = {each[:2] for each in symbols}
+    listed = {(each.path, each.line) for each in namesakes if each[:2] in asked}
+    for each in found:
+        listed.update(_places(each.resolved), *map(_places, each.through.values()))
+        listed.update((route.source, route.line) for route in each.routes)
+    listed.update(_places(possible))
+    explained = {(each.path, each.line) for each in namesakes}
+    explained.update(_places(site for site in sites if site.path or site.certainty == "other"))
+    mentions = find_mentions(services, word)
+    text, other = _sort_out(
+        graph, word, [e for e in mentions.lines if e[:2] not in listed], explained
+    )
+    unlisted = mentions.total - len(mentions.lines)
+    note = f"{unlisted:,} more lines with the name were not examined. " if unlisted else ""
+    return Account(word, found, possible, text, other, f"{note}{mentions.note}".strip())
+
+
+def usages(services: Services, graph: Graph, symbol: Key) -> list[Usage]:
+    """Give the account of one symbol, which need not exist any more, as a flat list."""
+    kind = "method" if "." in symbol[1] else "function"
+    account = take_account(
+        services, graph, [graph.at(symbol) or Definition(*symbol, kind, 0, 0, "")]
+    )
+    [own] = account.symbols
+    unsure = [*(site for sites in own.through.values() for site in sites), *account.possible]
+    return [
+        *(
+            Usage(*site[:4], "resolved", site.arguments)
+            for site in sorted(own.resolved, key=_place)
+        ),
+        *(Usage(each.source, each.line, "", "route", "resolved") for each in own.routes),
+        *(Usage(*site[:4], "possible", site.arguments) for site in sorted(unsure, key=_place)),
+        *(Usage(each.path, each.line, "", "text", "possible") for each in account.text),
+    ]
+
+
+def _constructions(graph: Graph, type_: Key) -> list[Site]:
+    word = last_part(type_[1])
+    calls = (site for site in graph.uses(word) if site.role == "call" and site.certainty != "other")
+    return [site for site in calls if not site.path or (site.path, site.target) == type_]
+
+
+def _family(path: str) -> str:
+    language = LANGUAGES.of(path)
+    return language.family if language else ""
+
+
+def _places(sites: Iterable[Site]) -> Iterable[tuple[str, int]]:
+    return ((site.source, site.line) for site in sites)
+
+
+def _sort_out(
+    graph: Graph, word: str, lines: list[Line], explained: set[tuple[str, int]]
+) -> tuple[list[Line], list[Line]]:
+    """Part the lines that may matter from those on which the word is something else."""
+    unexplained = {line.path for line in lines if line[:2] not in explained}
+    local = graph.naming_locally(word, unexplained) if unexplained else set()
+    needle = word.encode()
+    ranked, other = [], []
+    for line in lines:
+        before = line.raw[: max(line.raw.find(needle), 0)]
+        commented = is_code(line.path) and _COMMENT.search(before)
+        quoted = not commented and any(before.count(quote) % 2 for quote in b"\"'`")
+        if not quoted and (line[:2] in explained or (line.path in local and not commented)):
+            other.append(line)
+        else:
+            ranked.append((bool(commented) or role(line.path) in ("prose", "data"), line))
+    return [line for _, line in sorted(ranked)], other

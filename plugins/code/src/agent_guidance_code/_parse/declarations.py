@@ -1,0 +1,419 @@
+"""Collects what a file declares: symbols, scopes, variables, imports and exports."""
+
+from __future__ import annotations
+
+import bisect
+import collections
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .._facts import DEFAULT, TYPES, UNKNOWN, Expression, Meaning, Root, Step, Symbol
+from .expressions import ExpressionReader, import_tree, module_name, qualified
+from .scopes import NOTHING, Binding, Names, Rank, Scope, ScopeKind
+from .symbols import Describer, read_parameters
+from .syntax import Syntax, UnreadableError
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from .grammars import Captures
+
+MAX_NESTING = 200
+_SYMBOLS = ("class", "interface", "type", "module", "function", "constant")
+# Captures that start at one place are handled in this order: scopes before what is in them.
+ROLES = (
+    *_SYMBOLS,
+    *("container", "body", "opaque", "closure", "scope", "decorator", "generic", "base", "aliased"),
+    *("returns", "returned", "offered", "extended", "package", "bind", "param", "receiver"),
+    *("field", "variant", "label", "export", "main", "import", "everywhere"),
+)
+_NO_OWNERS = frozenset({"prototype", "module", "exports", "window", "globalThis"})
+_WORD = re.compile(rb"[\w$]++")
+_LAST_OF_PATH = re.compile(r"(?<![^./])(?:go-)?([^./]++)(?:[./]v\d++)?\Z")
+
+
+class Declarations:
+    """Is given the captures of a file in the order of the source.
+
+    Attributes:
+        claimed: Where names end that are declared there, and so are not used there.
+        imported: Each imported name's expression, with the enclosing symbol and the line.
+        decorated: For the lines above a symbol that belong to it, its place in `symbols`.
+        scoped: The names that mean something else in some scope than at the top of the file.
+    """
+
+    def __init__(self, syntax: Syntax, source: bytes) -> None:
+        self._syntax = syntax
+        self._source = source
+        self.reader = ExpressionReader(syntax, source)
+        self.names = Names(syntax, source, self.reader)
+        self._text = self.reader.text
+        self._describer = Describer(source)
+        self._scope = self._top = Scope(None, "file", len(source) + 1)
+        self._starts, self._scopes = [0], [self._top]
+        self._bodies: set[tuple[int, int]] = set()
+        self._packages: collections.Counter[str] = collections.Counter()
+        self._values: dict[str, list[Binding]] = {}
+        self._results: dict[str, list[Binding]] = {}
+        self._aliases: dict[str, Binding] = {}
+        self._bases: dict[str, list[Binding]] = {}
+        self._extends: dict[str, list[Binding]] = {}
+        self._owners: set[str] = set()
+        self._named: set[int] = set()
+        self._last_import = -1
+        self.symbols: list[Symbol] = []
+        self.imports: dict[tuple[int, int, Expression], None] = {}
+        self.imported: list[tuple[Expression, int, int]] = []
+        self.stars: list[Expression] = []
+        self.everywhere: list[str] = []
+        self.claimed: set[int] = set()
+        self.decorated: dict[int, int] = {}
+        self.scoped = set(self.names.special) | {syntax.outer_module}
+        self.local_names: set[str] = set()
+
+    def read(self, events: Iterable[tuple[int, str, Node, Captures]]) -> None:
+        """Take in every capture."""
+        handlers = {role: getattr(self, f"_on_{role}", None) for role in ROLES}
+        for start, role, node, captures in events:
+            if start >= self._scope.end:
+                self._leave(start)
+            if handler := handlers[role]:
+                handler(node, captures)
+            else:
+                self._define(role, node, captures)
+        self._leave(len(self._source))
+
+    def scope_at(self, position: int) -> Scope:
+        """Give the innermost scope at a position."""
+        return self._scopes[bisect.bisect(self._starts, position) - 1]
+
+    @property
+    def package(self) -> str:
+        """What the file declares itself part of. Of several, the longest counts."""
+        return max(self._packages, key=self._packages.__getitem__, default="")
+
+    def meanings(self) -> dict[str, Meaning]:
+        """Give what is known of each name that other files may ask for."""
+        value = self.names.value
+        aliases = {name: value(binding) for name, binding in self._aliases.items()}
+        values = {name: self._agreed(each, {UNKNOWN}) for name, each in self._values.items()}
+        results = {name: self._agreed(each, set()) for name, each in self._results.items()}
+        results = {name: each for name, each in results.items() if each.root != Root.UNKNOWN}
+        if self._syntax.open_objects:
+            values |= {name: Expression(Root.SYMBOL, name) for name in self._owners}
+        return {
+            name: Meaning(
+                aliases.get(name),
+                values.get(name),
+                results.get(name),
+                tuple(map(value, self._bases.get(name, ()))),
+                tuple(map(value, self._extends.get(name, ()))),
+            )
+            for name in sorted({*aliases, *values, *results, *self._bases, *self._extends})
+        }
+
+    def release(self) -> None:
+        """Let go of the syntax tree."""
+        for scope in self._scopes:
+            scope.release()
+
+    def _agreed(self, bindings: list[Binding], ignored: set[Expression]) -> Expression:
+        best = max(each.rank for each in bindings)
+        values = {self.names.value(each) for each in bindings if each.rank == best}
+        values -= ignored | NOTHING
+        return values.pop() if len(values) == 1 else UNKNOWN
+
+    def _enter(self, scope: Scope, node: Node) -> None:
+        if scope.depth > MAX_NESTING:
+            raise UnreadableError(f"nested over {MAX_NESTING} levels deep")
+        self._scope = scope
+        self._starts.append(node.start_byte)
+        self._scopes.append(scope)
+
+    def _leave(self, position: int) -> None:
+        while position >= self._scope.end and self._scope.parent:
+            self._starts.append(max(self._scope.end, self._starts[-1]))
+            self._scope = self._scope.parent
+            self._scopes.append(self._scope)
+
+    def _adopt(self, scope: Scope, owner: Node) -> None:
+        """Make a scope's symbols members of a type that is defined elsewhere."""
+        written = self.reader.instance(owner)
+        parts = [written.name, *(step for step in written.steps if isinstance(step, str))]
+        if not (parts := [part for part in parts if part and part not in _NO_OWNERS]):
+            return
+        if parts[0] in self._syntax.selves:
+            if scope.own_type and scope.own_type.root == Root.SYMBOL:
+                scope.prefix = f"{scope.own_type.name}."
+            return
+        scope.prefix += f"{parts[-1]}."
+        type_ = Expression(Root.NAME, parts[0], tuple(parts[1:]))
+        scope.own_type = self.names.resolve(type_, self._scope, owner.start_byte)
+        self._owners.add(parts[-1])
+
+    def _define(self, kind: str, node: Node, captures: Captures) -> None:
+        named, outer = captures["name"][0], self._scope
+        if named.start_byte in self._named or not (word := self._text(named).replace("::", ".")):
+            return
+        self._named.add(named.start_byte)
+        self.claimed.add(named.end_byte)
+        holds: ScopeKind = (
+            "class" if kind in TYPES else "module" if kind == "module" else "function"
+        )
+        scope = Scope(outer, holds, node.end_byte)
+        if owner := captures.get("owner"):
+            self._adopt(scope, owner[0])
+        member = scope.prefix != outer.prefix or outer.kind in ("class", "opaque")
+        member = member or bool(owner and self._text(owner[0]) in self._syntax.selves)
+        name = scope.prefix + word
+        inner = captures.get("inner", [node])[0]
+        shown = "method" if member and kind == "function" else kind
+        self._add_symbol(self._describer.node(name, shown, node, named, inner), inner)
+        if kind == "constant":
+            return
+        self._bodies.add((inner.start_byte, inner.end_byte))
+        own = Expression(Root.SYMBOL, name)
+        if not owner and (outer.kind != "opaque" or self._syntax.implicit_self):
+            self._bind(word, Binding(0, Rank.DEFINED, own, outer))
+        scope.prefix, scope.symbol = f"{name}.", len(self.symbols) - 1
+        # Where objects are open, a function with a capital is a constructor.
+        if kind in TYPES or (self._syntax.open_objects and not member and word[0].isupper()):
+            scope.own_type = own
+        self._enter(scope, node)
+
+    def _add_symbol(self, symbol: Symbol, inner: Node) -> None:
+        if symbol.kind in ("function", "method") and self._syntax.shapes:
+            listed = inner.child_by_field_name("parameters") or next(
+                (each for each in inner.named_children if each.type.endswith("value_parameters")),
+                inner.child_by_field_name("parameter"),
+            )
+            if listed:
+                name_last, method = self._syntax.name_last, symbol.kind == "method"
+                read = read_parameters(listed, self._source, name_last=name_last, method=method)
+                symbol = Symbol(*symbol[:-1], read)
+        for line in range(symbol.line - 1, symbol.first_line - 1, -1):
+            if self.decorated.setdefault(line, len(self.symbols)) != len(self.symbols):
+                break
+        self.symbols.append(symbol)
+
+    def _on_container(self, node: Node, captures: Captures) -> None:
+        if (node.start_byte, node.end_byte) not in self._bodies:
+            scope = Scope(self._scope, "class", node.end_byte)
+            self._adopt(scope, captures["owner"][0])
+            self._bodies.add((node.start_byte, node.end_byte))
+            self._enter(scope, node)
+
+    def _on_body(self, node: Node, _: Captures) -> None:
+        self._bodies.add((node.start_byte, node.end_byte))
+
+    def _on_opaque(self, node: Node, captures: Captures) -> None:
+        if not (node.type == "class" and self._scope.kind == "class"):
+            self._open("opaque", node)
+        for each in captures.get("implements", ()):
+            self._add_base(self._bases, each, self._scope)
+
+    def _on_closure(self, node: Node, _: Captures) -> None:
+        self._open("closure", node)
+
+    def _on_scope(self, node: Node, _: Captures) -> None:
+        self._open("block", node)
+
+    def _open(self, kind: ScopeKind, node: Node) -> None:
+        if (node.start_byte, node.end_byte) not in self._bodies:
+            self._enter(Scope(self._scope, kind, node.end_byte), node)
+
+    def _on_decorator(self, node: Node, _: Captures) -> None:
+        self._describer.decorator(node)
+
+    def _on_generic(self, node: Node, captures: Captures) -> None:
+        name, scope = self._text(node), self._scope
+        if "declared" in captures or name not in scope.generics:
+            scope.generics[name] = self._binding(captures, 0)
+        self.scoped.add(name)
+        self.local_names.add(name)
+
+    def _add_base(self, table: dict[str, list[Binding]], node: Node, scope: Scope) -> None:
+        table.setdefault(self._scope.prefix[:-1], []).append(Binding(0, Rank.DECLARED, node, scope))
+
+    def _on_base(self, node: Node, _: Captures) -> None:
+        if self._scope.kind == "class" and self._scope.parent:
+            self._add_base(self._bases, node, self._scope.parent)
+
+    def _on_aliased(self, node: Node, _: Captures) -> None:
+        if self._scope.kind == "class":
+            self._add_base(self._values, node, self._scope)
+
+    def _on_extended(self, node: Node, _: Captures) -> None:
+        self._add_base(self._extends, node, self._scope)
+
+    def _on_returns(self, node: Node, _: Captures) -> None:
+        if self._scope.kind == "function":
+            self._add_base(self._results, node, self._scope)
+
+    def _function(self) -> str:
+        """Give the name of the function that a `return` here would leave."""
+        scope = self._scope
+        while scope.kind == "block" and scope.parent:
+            scope = scope.parent
+        return scope.prefix[:-1] if scope.kind == "function" else ""
+
+    def _on_returned(self, node: Node, _: Captures) -> None:
+        if name := self._function():
+            binding = Binding(0, Rank.ASSIGNED, node, self._scope)
+            self._results.setdefault(name, []).append(binding)
+
+    def _on_offered(self, node: Node, captures: Captures) -> None:
+        """Take a returned object as an instance of its function, whose inner names it offers."""
+        inside, self._scope = self._scope, self._scope.parent or self._scope
+        if name := self._function():
+            result = Expression(Root.SYMBOL, name, (Step.INSTANCE,))
+            self._results.setdefault(name, []).append(Binding(0, Rank.ASSIGNED, result, inside))
+            if "value" in captures:
+                value = Binding(0, Rank.ASSIGNED, captures["value"][0], inside)
+                self._aliases.setdefault(f"{name}.{self._text(node)}", value)
+        self._scope = inside
+
+    def _on_package(self, node: Node, _: Captures) -> None:
+        whole = node.parent or node
+        self._packages[self._text(node).replace("\\", ".")] += whole.end_byte - whole.start_byte
+
+    def _binding(self, captures: Captures, position: int) -> Binding:
+        rank, steps = Rank.DECLARED, list[str | Step]()
+        if not (found := captures.get("declared")):
+            rank, found = Rank.ASSIGNED, captures.get("value") or captures.get("each")
+        if position and (after := captures.get("after") or found):
+            position = max(position, after[0].end_byte)
+        if not found:
+            return Binding(position, Rank.UNTYPED, UNKNOWN, self._scope)
+        if "each" in captures:
+            steps.append(Step.ITEM)
+        if "member" in captures:
+            steps.append(self._text(captures["member"][0]))
+        return Binding(position, rank, found[0], self._scope, tuple(steps))
+
+    def _bind(self, name: str, binding: Binding) -> None:
+        scope = self._scope
+        if scope.parent:
+            scope.bind(name, binding)
+            self.scoped.add(name)
+        if binding.rank < Rank.IMPORTED:
+            self.local_names.add(name.lstrip("$"))
+        if scope.kind in ("file", "module", "class"):
+            if binding.rank == Rank.IMPORTED:
+                self._aliases.setdefault(scope.prefix + name, binding)
+            elif binding.rank != Rank.DEFINED:
+                self._values.setdefault(scope.prefix + name, []).append(binding)
+
+    def _on_bind(self, node: Node, captures: Captures) -> None:
+        if node.named_child_count > 1:
+            _, holder, steps = self.reader.value(node)
+            if holder in self._syntax.selves and len(steps) == 1 and isinstance(steps[0], str):
+                self._add_field(steps[0], self._binding(captures, 0))
+            return
+        self.claimed.add(node.end_byte)
+        binding = self._binding(captures, node.end_byte)
+        if self._syntax.importers and (imported := self._required(binding)):
+            self._add_import(node, imported, self._text(node), node)
+        else:
+            self._bind(self._text(node), binding)
+
+    def _required(self, binding: Binding) -> Expression | None:
+        """Give what a variable imports, if its value is a call such as `require("a").b`."""
+        if isinstance(binding.source, Expression) or binding.rank != Rank.ASSIGNED:
+            return None
+        start = self._text(binding.source)[:20]
+        if not any(word in start for word in self._syntax.importers):
+            return None
+        value = self.reader.value(binding.source).then(*binding.steps)
+        names = all(isinstance(step, str) for step in value.steps)
+        return value if value.root == Root.MODULE and names else None
+
+    def _on_param(self, node: Node, captures: Captures) -> None:
+        self.claimed.add(node.end_byte)
+        self._bind(self._text(node), self._binding(captures, 0))
+
+    def _on_receiver(self, node: Node, _: Captures) -> None:
+        name, scope = self._text(node), self._scope
+        if scope.parent and scope.parent.kind == "class" and (own := self.names.own(name, scope)):
+            scope.bind(name, Binding(0, Rank.DECLARED, own, scope))
+
+    def _on_field(self, node: Node, captures: Captures) -> None:
+        self.claimed.add(node.end_byte)
+        self._add_field(self._text(node), self._binding(captures, 0))
+
+    def _on_variant(self, node: Node, _: Captures) -> None:
+        self.claimed.add(node.end_byte)
+        own = (self._scope.own_type or UNKNOWN).then(Step.INSTANCE)
+        self._add_field(self._text(node), Binding(0, Rank.DECLARED, own, self._scope))
+
+    def _add_field(self, name: str, binding: Binding) -> None:
+        self.local_names.add(name)
+        if (own := self._scope.own_type) and own.name and not own.steps:
+            self._values.setdefault(f"{own.name}.{name}", []).append(binding)
+
+    def _on_label(self, node: Node, _: Captures) -> None:
+        self.claimed.add(node.end_byte)
+        self.local_names.add(self._text(node))
+
+    def _on_export(self, node: Node, captures: Captures) -> None:
+        self._export(self._text(node), captures["value"][0])
+
+    def _on_main(self, node: Node, _: Captures) -> None:
+        self._export(DEFAULT, node)
+
+    def _export(self, name: str, value: Node) -> None:
+        if name != self._text(value):
+            self._aliases.setdefault(name, Binding(0, Rank.ASSIGNED, value, self._top))
+
+    def _on_everywhere(self, node: Node, _: Captures) -> None:
+        self.everywhere.append(self._text(node))
+
+    def _on_import(self, node: Node, captures: Captures) -> None:
+        if node.start_byte != self._last_import:
+            self._last_import = node.start_byte
+            words = _WORD.finditer(self._source, node.start_byte, node.end_byte)
+            self.claimed.update(word.end() for word in words)
+        if tree := captures.get("tree"):
+            self._import_tree(node, tree[0])
+            return
+        texts = {name: self._text(nodes[0]) for name, nodes in captures.items() if name != "import"}
+        spec = module_name(texts.get("from") or texts.get("file", ""))
+        expression = Expression(Root.MODULE, spec)
+        if self._syntax.packages and "from" in texts:
+            path = qualified(spec.lstrip("\\"))
+            expression = Expression(Root.MODULE, "", (path.name, *path.steps))
+        if "default" in texts or "loaded" in texts:
+            expression = expression.then(DEFAULT)
+        elif "member" in texts:
+            expression = expression.then(*texts["member"].split("\\"))
+        name = texts.get("alias") or texts.get("default") or texts.get("member", "")
+        if "star" in texts:
+            name = "*"
+        elif "last" in texts and "alias" not in texts:
+            last = _LAST_OF_PATH.search(expression.word or spec)
+            name = last[1] if last else ""
+        elif "whole" in texts:
+            first = spec.partition(".")[0]
+            self._bind(first, Binding(0, Rank.IMPORTED, Expression(Root.MODULE, first), self._top))
+        named = captures.get("member") or captures.get("default") or captures.get("from", [node])
+        self._add_import(node, expression, name, named[0])
+
+    def _import_tree(self, node: Node, tree: Node) -> None:
+        text = self._source[tree.start_byte : tree.end_byte].decode(errors="replace")
+        for (first, *rest), name, row in import_tree(text):
+            inner = self._scope.prefix and self._scope.kind == "module"
+            start = "self" if inner and first == self._syntax.outer_module else first
+            self._add_import(node, Expression(Root.MODULE, start, tuple(rest)), name, tree, row)
+
+    def _add_import(self, node: Node, value: Expression, name: str, at: Node, row: int = 0) -> None:
+        self.imports[node.start_point[0] + 1, node.end_point[0] + 1, value] = None
+        for count in range(len(value.steps), 0, -1):
+            part = Expression(value.root, value.name, value.steps[:count])
+            # In `a.Outer.inner`, the type on the way is used too.
+            if count == len(value.steps) or part.word[:1].isupper():
+                self.imported.append((part, self._scope.symbol, at.start_point[0] + 1 + row))
+        if name == "*":
+            self.stars.append(value)
+        elif name:
+            self._bind(name, Binding(0, Rank.IMPORTED, value, self._scope))

@@ -1,0 +1,118 @@
+"""Parses a file, runs its language's query, and puts the results together as `Facts`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._facts import DEFAULT, Facts, Symbol
+from . import grammars
+from .declarations import ROLES, Declarations
+from .references import REFERENCE_ROLES, References
+from .routes import read_routes
+from .symbols import file_doc
+from .syntax import Syntax
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_RANKS = {role: rank for rank, role in enumerate((*ROLES, *REFERENCE_ROLES))}
+
+
+def extract(language: str, syntax: Syntax, text: str) -> Facts:
+    """Give the facts of a file, or raise `UnreadableError`."""
+    if not syntax.embedded:
+        return _extract(language, syntax, text)
+    numbered = list(syntax.embedded(text)) or [(1, "")]
+    facts = _extract(language, syntax, "\n".join(line for _, line in numbered))
+    facts = _renumbered(facts, [number for number, _ in numbered])
+    if syntax.open_objects:
+        # A component is its file's default export, whether or not its script says so.
+        own = Symbol(DEFAULT, "function", 1, 1, 1, 1, f"{language} component", "")
+        shifted = [
+            each._replace(sites=[n + (i % 2 == 0 and n >= 0) for i, n in enumerate(each.sites)])
+            for each in facts.references
+        ]
+        facts = facts._replace(symbols=[own, *facts.symbols], references=shifted)
+    return facts
+
+
+def _parse(syntax: Syntax, text: str) -> tuple[Node, bytes]:
+    parser = grammars.parser(syntax.grammar)
+    repaired = syntax.repair(text) if syntax.repair else text
+    root = parser.parse(source := repaired.encode()).root_node
+    if root.has_error and repaired != text:
+        original = parser.parse(unchanged := text.encode()).root_node
+        if not original.has_error:
+            return original, unchanged
+    return root, source
+
+
+def _extract(language: str, syntax: Syntax, text: str) -> Facts:
+    root, source = _parse(syntax, text)
+    ranks: dict[int, tuple[int, str]] = {}
+    declaring: list[tuple[int, int, int, int, str, Node, grammars.Captures]] = []
+    referring: dict[str, list[tuple[Node, grammars.Captures]]] = {r: [] for r in REFERENCE_ROLES}
+    for pattern, captures in grammars.matches(grammars.query(syntax.grammar, syntax.queries), root):
+        if not captures:
+            continue
+        if pattern not in ranks:
+            ranks[pattern] = min((_RANKS[name], name) for name in captures if name in _RANKS)
+        rank, role = ranks[pattern]
+        node = captures[role][0]
+        if rank < len(ROLES):
+            order = node.start_byte, -node.end_byte, rank, len(declaring)
+            declaring.append((*order, role, node, captures))
+        else:
+            referring[role].append((node, captures))
+    declaring.sort()
+    declared = Declarations(syntax, source)
+    declared.read((start, role, node, rest) for start, _, _, _, role, node, rest in declaring)
+    references = References(syntax, source, declared)
+    facts = Facts(
+        language,
+        declared.symbols,
+        file_doc(source),
+        _syntax_error(root),
+        declared.package,
+        list(declared.imports),
+        references.read(referring),
+        declared.stars,
+        declared.meanings(),
+        read_routes(syntax, root, source, declared),
+        " ".join(sorted(declared.local_names)),
+        {"everywhere": declared.everywhere} if declared.everywhere else {},
+    )
+    declared.release()
+    return facts
+
+
+def _syntax_error(node: Node) -> str:
+    if not node.has_error:
+        return ""
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return f"syntax error at line {node.start_point[0] + 1}"
+
+
+def _renumbered(facts: Facts, numbers: Sequence[int]) -> Facts:
+    """Turn the lines of embedded code into those of the file around it."""
+
+    def true(line: int) -> int:
+        return numbers[min(line, len(numbers)) - 1]
+
+    def symbol(old: Symbol) -> Symbol:
+        first, line, head, end = sorted(map(true, (old.first_line, *old[2:4], old.head_line)))
+        return old._replace(first_line=first, line=line, head_line=head, end_line=end)
+
+    cause, at, line = facts.problem.partition(" at line ")
+    return facts._replace(
+        symbols=[*map(symbol, facts.symbols)],
+        problem=f"{cause}{at}{true(int(line))}" if at else cause,
+        imports=[(true(first), true(last), each) for first, last, each in facts.imports],
+        references=[
+            each._replace(sites=[true(n) if i % 2 else n for i, n in enumerate(each.sites)])
+            for each in facts.references
+        ],
+        routes=[each._replace(line=true(each.line)) for each in facts.routes],
+    )

@@ -1,0 +1,34 @@
+"""Loads grammars and compiles queries, each once in a process."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from pathlib import Path
+
+import tree_sitter
+
+Captures = dict[str, list[tree_sitter.Node]]
+
+
+@functools.cache
+def _grammar(name: str) -> tree_sitter.Language:
+    module, function = name.split(":")
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+
+
+@functools.cache
+def parser(grammar: str) -> tree_sitter.Parser:
+    """Give the parser of a grammar, which is named as `module:function`."""
+    return tree_sitter.Parser(_grammar(grammar))
+
+
+@functools.cache
+def query(grammar: str, files: tuple[Path, ...]) -> tree_sitter.Query:
+    """Give the query that some files make up."""
+    return tree_sitter.Query(_grammar(grammar), "".join(each.read_text("utf-8") for each in files))
+
+
+def matches(compiled: tree_sitter.Query, root: tree_sitter.Node) -> list[tuple[int, Captures]]:
+    """Give the number of the pattern and the captures of each match."""
+    return tree_sitter.QueryCursor(compiled).matches(root)

@@ -1,0 +1,174 @@
+"""Collects where a file uses names: its calls, and its uses without a call."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from .._facts import Arguments, Expression, Reference, Role, Root, Step
+from .declarations import Declarations
+from .expressions import dotted
+from .scopes import Binding, Rank
+from .symbols import read_arguments
+from .syntax import Syntax
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from .grammars import Captures
+
+REFERENCE_ROLES = ("call", "new", "named", "callback", "typed", "maybe", "tokens", "quoted", "use")
+_LAST_NAME = re.compile(rb"(?<![\w$-])[\w$-]++[?!]?\Z")
+_TOKEN = re.compile(
+    rb"""//.*+|"(?:[^"\\]|\\.)*+"?|'\\?.'|(?<![\w$#'])(\.|::)?+([^\W\d]\w*+(?:(?:\.|::)\w++)*+)"""
+    rb"""(\s*+\()?"""
+)
+_PATH_PART = re.compile(rb"\w++")
+
+
+class References:
+    """Reads the uses in one file, once its declarations are known."""
+
+    def __init__(self, syntax: Syntax, source: bytes, declared: Declarations) -> None:
+        self._syntax = syntax
+        self._source = source
+        self._declared = declared
+        self._reader = declared.reader
+        self._sites: dict[tuple[Expression, Role, Arguments | None], list[int]] = {}
+
+    def read(self, events: Mapping[str, list[tuple[Node, Captures]]]) -> list[Reference]:
+        """Give the references that these captures make."""
+        declared = self._declared
+        for expression, symbol, line in declared.imported:
+            self._sites.setdefault((expression, "import", None), []).extend((symbol, line))
+        # The first to read a name claims it, so a call is not a plain use too, nor is `b` of `a.b`.
+        for role in REFERENCE_ROLES[:-1]:
+            handler = getattr(self, f"_on_{role}")
+            for node, captures in sorted(events[role], key=_start):
+                handler(node, captures)
+        self._read_uses([node for node, _ in sorted(events["use"], key=_start)])
+        return [Reference(*key, sites) for key, sites in self._sites.items()]
+
+    def _read_uses(self, nodes: list[Node]) -> None:
+        declared, source = self._declared, self._source
+        claimed, find, selves = declared.claimed, declared.names.find, self._syntax.selves
+        for node in nodes:
+            if (end := node.end_byte) in claimed:
+                continue
+            claimed.add(end)
+            start = node.start_byte
+            written = (end - start < 200 and dotted(source[start:end])) or self._reader.value(node)
+            if not written.steps and written.name in declared.scoped:
+                if written.name in selves:
+                    continue
+                found = find(written.name, declared.scope_at(start), start, False)
+                if isinstance(found, Binding) and found.rank < Rank.IMPORTED:
+                    continue
+            self._add(written, start, node.end_point[0] + 1, "value")
+
+    def _on_call(self, node: Node, captures: Captures) -> None:
+        written = self._reader.value(node)
+        if not written.steps or isinstance(written.steps[-1], str):
+            written = Expression(written.root, written.name, (*written.steps, Step.CALL))
+        elif "name" not in captures:
+            return
+        self._add_call(written, node, captures)
+
+    def _on_new(self, node: Node, captures: Captures) -> None:
+        self._add_call(_bare(self._reader.instance(node)), node, captures)
+
+    def _add_call(self, written: Expression, node: Node, captures: Captures) -> None:
+        arguments = None
+        if listed := captures.get("arguments"):
+            arguments = read_arguments(listed[0], self._source)
+            self._declared.local_names.update(arguments.keywords)
+        last = captures["name"][0] if "name" in captures else node
+        self._declared.claimed.add(last.end_byte)
+        self._add(written, node.start_byte, last.end_point[0] + 1, "call", arguments)
+
+    def _on_callback(self, node: Node, _: Captures) -> None:
+        self._declared.claimed.add(node.end_byte)
+        written = self._reader.value(node).then(Step.CALL)
+        self._add(written, node.start_byte, node.end_point[0] + 1, "value")
+
+    def _on_typed(self, node: Node, _: Captures) -> None:
+        if node.end_byte not in self._declared.claimed:
+            self._declared.claimed.add(node.end_byte)
+            written = _bare(self._reader.instance(node))
+            self._add(written, node.start_byte, node.start_point[0] + 1, "value")
+
+    def _on_named(self, node: Node, captures: Captures, role: Role = "call") -> None:
+        start, end = node.start_byte, node.end_byte
+        if end in self._declared.claimed:
+            return
+        if name := _LAST_NAME.search(self._source, max(start, end - 200), end):
+            word = name[0].decode()
+            scope = self._declared.scope_at(start)
+            if "bare" in captures:
+                found = self._declared.names.find(word, scope, start, False)
+                if isinstance(found, Binding) and found.rank < Rank.IMPORTED:
+                    return
+            self._declared.claimed.add(end)
+            self._add(_unknown(word), start, node.end_point[0] + 1, role)
+
+    def _on_maybe(self, node: Node, captures: Captures) -> None:
+        self._on_named(node, captures, "value")
+
+    def _on_tokens(self, node: Node, _: Captures, *, sure: bool = True) -> None:
+        """Read the names in what the grammar leaves unparsed, such as a macro's arguments."""
+        source, line, counted = self._source, node.start_point[0] + 1, node.start_byte
+        for found in _TOKEN.finditer(source, node.start_byte, node.end_byte):
+            if not found[2]:
+                continue
+            line, counted = line + source.count(b"\n", counted, found.start()), found.start()
+            words = [each.decode() for each in _PATH_PART.findall(found[2])[:10]]
+            known = sure and not found[1]
+            written = Expression(Root.NAME, words[0]) if known else _unknown(words[0])
+            for word in words[1:]:
+                self._add(written, counted, line, "value")
+                written = written.then(word)
+            if found[3]:
+                self._add(written.then(Step.CALL), counted, line, "call")
+            else:
+                self._add(written, counted, line, "value")
+
+    def _on_quoted(self, node: Node, captures: Captures) -> None:
+        self._on_tokens(node, captures, sure=False)
+
+    def _add(
+        self, written: Expression, at: int, line: int, role: Role, passed: Arguments | None = None
+    ) -> None:
+        declared = self._declared
+        scope, expression = declared.scope_at(at), written
+        if written.name in declared.scoped or self._syntax.implicit_self or len(written.steps) > 2:
+            expression = declared.names.resolve(written, scope, at)
+            if expression != written and str not in map(type, written.steps):
+                head = expression.steps[: len(expression.steps) - len(written.steps)]
+                # A local variable counts only as another name for something: `f = g`, then `f()`.
+                if head and not isinstance(head[-1], str):
+                    return
+                if role != "call" and expression.word != written.name and head[:1] == ():
+                    return
+        if expression.root >= Root.LITERAL:
+            if not (word := expression.word):
+                return
+            if expression.root == Root.UNKNOWN:
+                expression = _unknown(word)
+        place = declared.decorated.get(line, scope.symbol)
+        self._sites.setdefault((expression, role, passed), []).extend((place, line))
+
+
+def _unknown(word: str) -> Expression:
+    return Expression(Root.UNKNOWN, "", (word,))
+
+
+def _bare(instance: Expression) -> Expression:
+    """Leave out what an instance holds, which is a use of its own."""
+    if instance.steps and isinstance(instance.steps[-1], Expression):
+        return instance._replace(steps=instance.steps[:-1])
+    return instance
+
+
+def _start(event: tuple[Node, Captures]) -> int:
+    return event[0].start_byte

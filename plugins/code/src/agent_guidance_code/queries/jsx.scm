@@ -1,2 +1,0 @@
-(jsx_opening_element name: (_) @call (#match? @call "^[A-Z]"))
-(jsx_self_closing_element name: (_) @call (#match? @call "^[A-Z]"))
