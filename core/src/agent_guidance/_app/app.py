@@ -171,7 +171,7 @@ class App:
         try:
             served = self._find_tool(tool, services.caller, internal)
             call, operation = self._prepare(served, {**(arguments or {}), **keywords}, services)
-            with self.kept.calling(services.project and services.project.root):
+            with self.kept.calling(services.project.root if services.project else None):
                 raw = self._run(call, operation, services)
             reply = self.filter(raw, services)
             notes = () if served.internal or tool == "more" else self._notes(services)

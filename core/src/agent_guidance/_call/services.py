@@ -61,7 +61,7 @@ class Services:
         caller. Its `close()`, if any, runs when the app closes or after `idle` seconds unasked.
         With `idle` it may also run sooner, between calls, once many other projects have been used.
         """
-        return self.app.kept.get(key, build, idle, self.project and self.project.root)
+        return self.app.kept.get(key, build, idle, self.project.root if self.project else None)
 
     def count(self, fact: str, amount: int = 1) -> None:
         """Add to a count that listeners find in `Finished.facts`."""

@@ -88,6 +88,10 @@ class Listing:
 
     def note(self) -> str:
         """Count what was left out, in one line for a reply; empty if nothing was."""
+        return self._note
+
+    @functools.cached_property
+    def _note(self) -> str:
         groups: dict[tuple[bool, str], list[str]] = {}
         for path, reason in self.left_out.items():
             groups.setdefault((not path.endswith("/"), reason), []).append(path)

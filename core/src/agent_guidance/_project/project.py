@@ -77,10 +77,7 @@ class Project:
     @property
     def shared_key(self) -> str:
         """Like `key`, but the same in every worktree of the repository."""
-        if self.repository is None:
-            return self.key
-        name = self._lasting_name(common_dir(self.repository))
-        return key_of(name / self.root.relative_to(self.repository))
+        return self._shared_key
 
     @property
     def common_dir(self) -> Path | None:
@@ -166,6 +163,13 @@ class Project:
     def _key(self) -> str:
         top = self.repository or self.root
         return key_of(self._lasting_name(top / ".git").parent / self.root.relative_to(top))
+
+    @functools.cached_property
+    def _shared_key(self) -> str:
+        if self.repository is None:
+            return self.key
+        name = self._lasting_name(common_dir(self.repository))
+        return key_of(name / self.root.relative_to(self.repository))
 
     @functools.cached_property
     def _hidden(self) -> Hidden | None:

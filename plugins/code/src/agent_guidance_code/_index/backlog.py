@@ -33,7 +33,7 @@ class Backlog:
     def replace(self, paths: Iterable[str], stamps: Mapping[str, tuple[int, ...]]) -> None:
         """Queue these files, and no others."""
         self.code, self.text, self.data, self.in_part = [], [], [], set()
-        structured = []
+        structured: list[str] = []
         for path in paths:
             if language_of(path):
                 self.code.append(path)

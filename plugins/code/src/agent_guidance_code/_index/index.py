@@ -143,6 +143,8 @@ class CodeIndex:
             while self._reached[stage][0] < ticket:
                 if cancelled and cancelled.is_set():
                     raise GuidanceError("CANCELLED", "The caller cancelled this call.")
+                if self._closed:
+                    raise GuidanceError("CACHE_LOST", "The index was just closed. Call again.")
                 left = deadline - time.monotonic()
                 if left <= 0 or (impatient and self._unread > seconds * _MOST_FILES_A_SECOND):
                     return ""
@@ -170,7 +172,6 @@ class CodeIndex:
         self._thread.join()
 
     def _run(self) -> None:
-        self._caches.prepare()
         while not self._closed:
             ticket = self._asked
             try:
@@ -233,6 +234,7 @@ class CodeIndex:
 
     def _reload(self) -> None:
         """Trust what the graph and both search indexes agree on; the rest is read again."""
+        self._caches.prepare()
         marks = self._caches.marks()
         with self.graph.database.read():
             self._mark = self.graph.mark
