@@ -187,3 +187,12 @@ def test_a_third_party_adds_an_importer(make_app, project):
     assert "todo.txt holds tasks: `agent-guidance import todo`" in app.call("list_tasks").text
     app.call("import_records", name="tasks of todo", path=project / "todo.txt", internal=True)
     assert app.call("list_tasks").data["total"] == 2
+
+
+def test_values_as_people_type_them(run, listed, project):
+    typed = issue("s-1", "a", status=" Closed", priority="1"), issue("s-2", "b", priority=3.0)
+    write_files(project, beads(*typed, issue("s-3", "c", status="review", priority="soon")))
+    report, tasks = run("beads").stdout, listed()
+    found = [(task["status"], task["priority"]) for task in tasks.values()]
+    assert found == [("done", 8), ("pending", 3), ("pending", 5)]
+    assert "keep it as a tag: s-3" in report and "s-3: 'priority' must be" in report

@@ -11,7 +11,7 @@ from agent_guidance import Record, Services
 from agent_guidance_files import Importer, ImportRequest, read_source
 
 from .links import mend_links
-from .storing import import_tasks, listed, sections
+from .storing import import_tasks, listed, priority, sections, word
 
 # In this order an id goes to the first task that has it: an archived task's id may be used again.
 _FOLDERS = "tasks", "completed", "drafts", "archive/tasks", "archive/drafts"
@@ -54,9 +54,7 @@ def _run(request: ImportRequest, services: Services) -> str:
         for _, fields, _ in _files(request.path, folder, notes)
     }
     # A project names its own statuses, of which the last means done.
-    statuses = {
-        str(name).lower(): "done" for name in listed(config.get("statuses"))[-1:]
-    } | _STATUSES
+    statuses = {word(name): "done" for name in listed(config.get("statuses"))[-1:]} | _STATUSES
     tasks: dict[str, Record] = {}
     ids: dict[str, str] = {}
     for folder in _FOLDERS:
@@ -77,7 +75,7 @@ def _run(request: ImportRequest, services: Services) -> str:
 def _task(
     fields: Record, body: str, folder: str, statuses: dict[str, str], milestones: Record
 ) -> Record:
-    given = str(fields.get("status") or "to do").strip().lower()
+    given = word(fields.get("status")) or "to do"
     status = statuses.get(given, "pending")
     if folder == "completed":
         status = status if status == "cancelled" else "done"
@@ -97,7 +95,7 @@ def _task(
         ]
     }
     return {
-        "id": str(fields["id"]).strip().lower(),
+        "id": word(fields["id"]),
         "name": fields.get("title"),
         "details": sections(
             _SECTION_MARKER.sub("", body).lstrip().removeprefix("## Description\n"), lists
@@ -105,7 +103,7 @@ def _task(
         "projectId": "backlog",
         "parentId": str(fields.get("parent_task_id") or "") or None,
         "status": status,
-        "priority": _PRIORITIES.get(str(fields.get("priority")).lower(), 5),
+        "priority": priority(fields.get("priority"), _PRIORITIES),
         "tags": tags,
         "dependsOn": listed(fields.get("dependencies")),
         "createdAt": fields.get("created_date"),
@@ -156,7 +154,7 @@ def _files(root: Path, folder: str, notes: list[str]) -> Iterator[tuple[str, Rec
 
 
 def _text(file: Path) -> str:
-    return read_source(file).decode("utf-8-sig").replace("\r\n", "\n")
+    return read_source(file).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _yaml(text: str) -> Record:

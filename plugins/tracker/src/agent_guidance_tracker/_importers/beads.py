@@ -11,7 +11,7 @@ from agent_guidance import GuidanceError, Record, Services, counted
 from agent_guidance_files import Importer, ImportRequest, read_source
 
 from .links import mend_links
-from .storing import import_tasks, listed, sections, unreadable
+from .storing import import_tasks, listed, priority, sections, unreadable, word
 
 _PROJECT = {"id": "beads", "name": "Beads", "description": "Imported from beads."}
 _STATUSES = {
@@ -23,7 +23,7 @@ _STATUSES = {
     "pinned": "deferred",
     "closed": "done",
 }
-_PRIORITIES = {0: 10, 1: 8, 2: 5, 3: 3, 4: 1}  # There, 0 is the highest and 2 the default.
+_PRIORITIES = {"0": 10, "1": 8, "2": 5, "3": 3, "4": 1}  # There, 0 is the highest.
 _BLOCKING = "blocks", "conditional-blocks", "waits-for"
 
 
@@ -45,7 +45,7 @@ def _run(request: ImportRequest, services: Services) -> str:
             "and import again.",
         )
     try:
-        lines = read_source(request.path).decode("utf-8-sig").split("\n")
+        lines = [line.decode("utf-8-sig") for line in read_source(request.path).splitlines()]
     except ValueError as error:
         raise unreadable(request.path, error) from None
     issues: dict[str, Record] = {}
@@ -58,11 +58,13 @@ def _run(request: ImportRequest, services: Services) -> str:
         except (ValueError, RecursionError) as error:
             notes.append(f"Line {number} is not JSON ({error}), and was left out.")
             continue
-        if isinstance(issue, dict) and isinstance(issue.get("id"), str) and "title" in issue:
+        if isinstance(issue, dict) and isinstance(issue.get("id"), str):
             issues[issue["id"]] = issue  # A merge can leave an issue twice; the later line counts.
         elif issue is not None:
             notes.append(f"Line {number} is no issue, and was left out.")
-    tasks = {id_: _task(each) for id_, each in issues.items() if each.get("status") != "tombstone"}
+    if notes and not issues:
+        raise unreadable(request.path, "it is not JSON Lines with an issue on each line")
+    tasks = {id_: _task(it) for id_, it in issues.items() if word(it.get("status")) != "tombstone"}
     if deleted := len(issues) - len(tasks):
         notes.append(f"Left out: {counted(deleted, 'issue')} that beads marks as deleted.")
     notes += mend_links(tasks.values())
@@ -91,21 +93,20 @@ def _task(issue: Record) -> Record:
         "Links": "\n".join(other_links),
         "Comments": "\n\n".join(comments),
     }
-    status, minutes = str(issue.get("status") or "open").lower(), issue.get("estimated_minutes")
+    status, minutes = word(issue.get("status")) or "open", issue.get("estimated_minutes")
     tags = listed(issue.get("labels"))[:]
     if issue.get("issue_type") not in (None, "", "task"):
         tags.append(issue["issue_type"])
     if status not in _STATUSES:
         tags.append(f"status:{status}")
-    priority = issue.get("priority")
     return {
         "id": issue["id"],
-        "name": issue["title"],
+        "name": issue.get("title"),
         "details": sections(issue.get("description"), parts),
         "projectId": _PROJECT["id"],
         "parentId": parent,
         "status": _status(issue, status),
-        "priority": _PRIORITIES.get(priority, 5) if isinstance(priority, int) else 5,
+        "priority": priority(issue.get("priority"), _PRIORITIES),
         "tags": tags,
         "dependsOn": needed,
         "estimatedHours": round(minutes / 60, 2) if isinstance(minutes, int) else None,

@@ -33,7 +33,9 @@ def mend_links(tasks: Iterable[Record]) -> list[str]:
             row["name"] = f"{row.get('name') or 'Untitled'} ({row['id']})"
             renamed.append(row["id"])
         names.add(name)
+    tagged = [r["id"] for r in rows if any(str(t).startswith("status:") for t in r.get("tags", ()))]
     changes = {
+        "These have a status that does not exist here, and keep it as a tag": tagged,
         "Links to tasks that the source does not have were dropped": missing,
         "Dependencies on a task's own parent, which waits for it here, were dropped": circular,
         "These share a name with a sibling, and got their id added to it": renamed,

@@ -94,6 +94,17 @@ def sections(body: object, parts: Mapping[str, object]) -> str:
     return "\n\n".join([str(body or "").strip(), *texts]).strip()
 
 
+def word(value: object) -> str:
+    """Give a status, priority or id as it is compared: `" Done"` is `done`, and `3.0` is `3`."""
+    whole = isinstance(value, float) and value.is_integer()
+    return "" if value is None else str(value).strip().lower().removesuffix(".0" if whole else "")
+
+
+def priority(value: object, scale: Mapping[str, int], default: int = 5) -> int | str:
+    """Translate a priority. An unknown one stays text, so that it is set aside and reported."""
+    return scale.get(word(value), word(value) or default)
+
+
 def listed(value: object) -> list[Any]:
     """Give a field that should be a list as one."""
     return value if isinstance(value, list) else [value] if value else []

@@ -11,7 +11,7 @@ from agent_guidance import Record, Services
 from agent_guidance_files import Importer, ImportRequest, read_source
 
 from .links import mend_links
-from .storing import import_tasks, listed, sections, unreadable
+from .storing import import_tasks, listed, priority, sections, unreadable, word
 
 _STATUSES = {"completed": "done", "review": "in-progress"}
 _SAME_STATUSES = "pending", "in-progress", "blocked", "deferred", "done", "cancelled"
@@ -70,29 +70,29 @@ def _add_all(
 ) -> None:
     """Add a list of tasks, or one task's subtasks, whose ids are `tm-3` and `tm-3.1`."""
     prefix = f"{parent['id']}." if parent else f"tm{suffix}-"
-    siblings = {str(row.get("id")) for row in rows if isinstance(row, dict)}
+    siblings = {word(row.get("id")) for row in rows if isinstance(row, dict)}
     for number, row in enumerate(rows):
         where = f"{label}[{number}]"
         if not isinstance(row, dict):
             notes.append(f"{where} is no object, and was left out.")
             continue
-        status = str(row.get("status") or "pending").lower()
-        inherited = parent["priority"] if parent else 5
+        status = word(row.get("status")) or "pending"
+        inherited = parent["priority"] if parent and isinstance(parent["priority"], int) else 5
         parts = {"Details": row.get("details"), "Test strategy": row.get("testStrategy")}
         tasks[where] = {
-            "id": prefix + str(row.get("id")).rpartition(".")[2],
+            "id": prefix + word(row.get("id")).rpartition(".")[2],
             "name": row.get("title"),
             "details": sections(row.get("description"), parts),
             "projectId": f"task-master{suffix}",
             "parentId": parent and parent["id"],
             "status": status if status in _SAME_STATUSES else _STATUSES.get(status, "pending"),
-            "priority": _PRIORITIES.get(str(row.get("priority")).lower(), inherited),
+            "priority": priority(row.get("priority"), _PRIORITIES, inherited),
             "complexity": row.get("complexity"),
             "tags": [] if status in (*_SAME_STATUSES, "completed") else [f"status:{status}"],
             # In a subtask, a bare number means a sibling if there is one, and else a task.
             "dependsOn": [
                 prefix + id_ if id_ in siblings else f"tm{suffix}-{id_}"
-                for id_ in map(str, listed(row.get("dependencies")))
+                for id_ in map(word, listed(row.get("dependencies")))
             ],
             "updatedAt": row.get("updatedAt"),
         }
