@@ -2,6 +2,7 @@ import json
 
 import pytest
 from agent_guidance_clients._setup import jsonc
+from agent_guidance_clients._setup.diff import own_lines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -52,3 +53,25 @@ def test_files_as_people_write_them(text):
     added = jsonc.put(text, ["servers", "ours"], {"args": ["x"]})
     assert jsonc.loads(added)["servers"]["ours"] == {"args": ["x"]}
     assert jsonc.remove(added, ["servers", "ours"]) == text
+
+
+@settings(derandomize=True, max_examples=150, database=None)
+@given(
+    st.dictionaries(
+        st.sampled_from(["a", "b", "env", "list"]),
+        st.recursive(
+            st.just("hunter2"),
+            lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from("xyz"), inner),
+            max_leaves=8,
+        ),
+    ),
+    st.sampled_from([None, 0, 2, "\t"]),
+)
+def test_the_diff_of_an_edit_shows_nothing_that_was_there(theirs, indent):
+    before = json.dumps(theirs | {"servers": theirs, "last": "hunter2"}, indent=indent)
+    after = jsonc.put(before, ["servers", "ours"], {"command": "serve", "args": ["x"]})
+    after = jsonc.put(after, ["hooks", "Stop", 0], {"command": "hook"})
+    for old, new in (before, after), (after, before):
+        shown = "\n".join(own_lines(old, new, prose=False))
+        assert "hunter2" not in shown
+        assert "serve" in shown

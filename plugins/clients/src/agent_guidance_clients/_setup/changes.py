@@ -99,7 +99,8 @@ class FileChange:
     def diff(self) -> str:
         """Show what is added and taken out, and nothing else of the file."""
         after = "" if self.verb == "delete" else self.after
-        return "\n".join(own_lines(_unwrap(self.before), _unwrap(after)))
+        prose = self.path.suffix in (".md", ".js")
+        return "\n".join(own_lines(_unwrap(self.before), _unwrap(after), prose=prose))
 
     def write(self, keep: Collection[Path]) -> None:
         """Make the change. A deletion takes the folders that it empties, up to those to `keep`."""
