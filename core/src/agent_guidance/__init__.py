@@ -9,6 +9,7 @@ __version__ = "0.1.0+local"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._app.app import App as App
+    from ._call.access import FileRule as FileRule
     from ._call.events import ClientEvent as ClientEvent
     from ._call.events import Finished as Finished
     from ._call.events import Reaction as Reaction
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from ._errors import describe as describe
     from ._plugins.contributions import Command as Command
     from ._plugins.contributions import Connector as Connector
-    from ._plugins.contributions import FileRule as FileRule
     from ._plugins.contributions import Filter as Filter
     from ._plugins.contributions import Gate as Gate
     from ._plugins.contributions import Hook as Hook
@@ -82,8 +82,9 @@ if TYPE_CHECKING:
 else:
     _NAMES = {
         "_app.app": "App",
+        "_call.access": "FileRule",
         "_call.values": "Call Caller Deny Next Reply Result Verdict",
-        "_plugins.contributions": "Command Connector FileRule Filter Gate Hook Indexer Listener "
+        "_plugins.contributions": "Command Connector Filter Gate Hook Indexer Listener "
         "Progress Prompt Resource Section SectionRequest Service",
         "_stores.database": "Database",
         "_project.disk": "Folders flush_folder home_of is_link real_path write_atomic",

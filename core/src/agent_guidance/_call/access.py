@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 import attrs
-
-from .._plugins.contributions import FileRule
 
 if TYPE_CHECKING:
     from .._project.listing import Hidden
@@ -15,6 +14,22 @@ if TYPE_CHECKING:
     from .services import Services
 
 _IDLE_SECONDS = 900
+
+
+@attrs.frozen
+class FileRule:
+    """Takes files out of what `Project` lists.
+
+    Attributes:
+        folders: Names of folders that hold your plugin's records and no code. They are not listed,
+            wherever they are, but their files can be read by name.
+        hide: Gives the files that the caller may not know of, or None. `Project` then treats them
+            as absent. It runs once in a call that reads files, and itself sees every file.
+    """
+
+    name: str
+    folders: Collection[str] = attrs.field(default=(), kw_only=True)
+    hide: Callable[[Services], Hidden | None] | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .._call.events import Reaction
     from .._call.services import Services
     from .._call.values import Call, Deny, Kind, Reply
-    from .._project.listing import Hidden
 
 
 @attrs.frozen
@@ -216,22 +215,6 @@ class Indexer:
 
     name: str
     advance: Callable[[Services], Progress]
-
-
-@attrs.frozen
-class FileRule:
-    """Takes files out of what `Project` lists.
-
-    Attributes:
-        folders: Names of folders that hold your plugin's records and no code. They are not listed,
-            wherever they are, but their files can be read by name.
-        hide: Gives the files that the caller may not know of, or None. `Project` then treats them
-            as absent. It runs once in a call that reads files, and itself sees every file.
-    """
-
-    name: str
-    folders: Collection[str] = attrs.field(default=(), kw_only=True)
-    hide: Callable[[Services], Hidden | None] | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen

@@ -13,12 +13,12 @@ from typing import Protocol
 
 import pluggy
 
+from .._call.access import FileRule
 from .._stores.protocol import StoreBackend
 from .._tools.tool import Tool
 from .contributions import (
     Command,
     Connector,
-    FileRule,
     Filter,
     Gate,
     Hook,
