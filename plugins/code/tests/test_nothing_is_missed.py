@@ -88,6 +88,9 @@ def test_worktrees_and_environments_are_not_the_projects_code(context):
     git(context.root, "worktree", "add", ".claude/worktrees/other")
     context.write({"venv/pyvenv.cfg": "", "venv/lib/pip.py": DEFINITION["lib.py"]})
     assert context.found("target") == ["lib.py"]
+    context.write({"venv/lib/finder.py": "class TargetFinder: pass\n"})
+    note = context("search", query="TargetFinder").data["note"]
+    assert note.startswith("No file holds TargetFinder; these match parts of it. Left out: ")
     assert context("read", target_symbol="target").data["path"] == "lib.py"
     assert context("diff").data["untracked"] == [
         ".claude/worktrees/other/ (other checkout)",

@@ -61,10 +61,11 @@ def diff(services: Services, path: str) -> Reply:
     """Give the staged and unstaged changes against HEAD, and name the untracked files."""
     project = services.get(Project)
     under = relative(project, path)
+    if project.repository is None:
+        raise GuidanceError("NOT_A_REPOSITORY", f"{project.root} is not in a git repository.")
+    top = _Repository(project.root, "", _head(project.root))
     changed, untracked, listed, patch, secrets = [], [], [], b"", 0
-    for repository, changes in _repositories(
-        project, _Repository(project.root, "", _head(project))
-    ):
+    for repository, changes in _repositories(project, top):
         services.check_cancelled()
         prefix = repository.prefix
         inside = [each for each in changes if _is_under(prefix + each.names[-1], under)]
@@ -90,18 +91,11 @@ def diff(services: Services, path: str) -> Reply:
     return Reply("\n".join([*lines, text]).removesuffix("\n"), data, kind="diff")
 
 
-def _head(project: Project) -> str:
-    root = project.root
-    try:
-        return git(root, "rev-parse", "--verify", "HEAD").decode().strip()
-    except GuidanceError as error:
-        if project.repository is None or "not a git repository" in str(error):
-            raise GuidanceError("NOT_A_REPOSITORY", f"{root} is not in a git repository.") from None
-        return _empty_tree(root)
-
-
-def _empty_tree(folder: Path) -> str:
-    """Before the first commit, everything is compared with this."""
+def _head(folder: Path, preferred: str = "HEAD") -> str:
+    """Give the commit to compare with: before the first commit, that is the empty tree."""
+    for name in (preferred, "HEAD"):
+        if found := git(folder, "rev-parse", "-q", "--verify", f"{name}^{{commit}}", ok=(0, 1)):
+            return found.decode().strip()
     return git(folder, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
@@ -118,9 +112,8 @@ def _repositories(
     """
     changes = _changes(project, repository)
     yield repository, changes
-    if not os.path.isfile(
-        f"{repository.folder if repository.prefix else project.repository}/.gitmodules"
-    ):
+    top = repository.folder if repository.prefix else project.repository
+    if not os.path.isfile(f"{top}/.gitmodules"):
         return
     recorded = {e.names[-1]: e.blob for e in changes if e.is_submodule and e.blob.strip("0")}
     for row in _names(git(repository.folder, "ls-files", "-z", "--stage")):
@@ -130,9 +123,8 @@ def _repositories(
             continue
         if folder.resolve() != folder or project.hides(f"{repository.prefix}{name}"):
             continue
-        base = recorded.get(name, "HEAD")
-        known = git(folder, "rev-parse", "-q", "--verify", f"{base}^{{commit}}", ok=(0, 1))
-        inner = _Repository(folder, f"{repository.prefix}{name}/", base if known else "HEAD")
+        base = _head(folder, recorded.get(name, "HEAD"))
+        inner = _Repository(folder, f"{repository.prefix}{name}/", base)
         yield from _repositories(project, inner)
 
 

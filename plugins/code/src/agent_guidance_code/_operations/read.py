@@ -12,6 +12,7 @@ from agent_guidance import GuidanceError, Next, Project, Reply, Services, counte
 
 from .._facts import CALLABLES, Facts, Symbol
 from .._index.files import is_code
+from .._index.parser import Parser
 from .._index.text import (
     NOT_UTF8,
     UTF16_MARKS,
@@ -21,7 +22,6 @@ from .._index.text import (
     split_lines,
     with_line_feeds,
 )
-from .._service import Code
 from .definitions import complete_graph, find_definitions, names
 
 MAX_LINES = 300
@@ -59,13 +59,13 @@ class _Source:
         return cls(path, content, lines, [note for note, holds in notes.items() if holds])
 
     def facts(self, services: Services) -> Facts:
-        code = services.get(Code)
+        parser = Parser(services)
         if not is_code(self.path):
             raise GuidanceError(
                 "NO_PARSER", f"{self.path} is in no language that has symbols. Read it by lines."
             )
-        [(_, facts)] = code.parse([(self.path, self.content)])
-        return facts
+        [(_, dumped)] = parser.parse([(self.path, self.content)])
+        return Facts.load(dumped)
 
     def numbered(self, first: int, last: int) -> list[str]:
         return [f"{n}\t{line}" for n, line in enumerate(self.lines[first - 1 : last], first)]

@@ -86,11 +86,8 @@ def references(services: Services, query: str, limit: int) -> Reply:
 def _by_name(
     services: Services, index: CodeIndex, query: str, limit: int
 ) -> tuple[list[Place], str] | None:
-    """Answer an identifier that the project's source defines: its definitions, then some users.
-
-    A plain word, such as `session`, may as well be a topic, so it is ranked like any other query.
-    """
-    if not _NAME.fullmatch(query) or (query.isalnum() and query.islower()):
+    """Answer an identifier that the project's source defines: its definitions, then some users."""
+    if not _is_identifier(query):
         return None
     word = re.split(r"[.:#]", query)[-1]
     found = rank_definitions(query, index.graph)
@@ -126,7 +123,22 @@ def _ranked(
     else:
         # A data file may have matched by a word near its start, and hold the query further on.
         places = [*(exact.pop(place.path, place) for place in places), *exact.values()]
-    return places[:limit], note if places else unsearched
+    if not places:
+        return [], unsearched
+    if not covered and not lines and _is_identifier(query):
+        whole = find_mentions(services, re.split(r"[.:#]", query)[-1])
+        if not whole.total:
+            note = f"No file holds {query}; these match parts of it. {whole.note}".strip()
+    return places[:limit], note
+
+
+def _is_identifier(query: str) -> bool:
+    """A plain word, such as `session`, may as well be a topic."""
+    return (
+        bool(_NAME.fullmatch(query))
+        and query.isascii()
+        and not (query.isalnum() and query.islower())
+    )
 
 
 def scanned(services: Services, query: str, deadline: float) -> tuple[list[Place], str]:
