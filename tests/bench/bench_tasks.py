@@ -4,6 +4,7 @@ import json
 import random
 import time
 
+from agent_guidance import App, SectionRequest
 from harness import listed_ids, median_ms, rss_mb
 
 WORDS = [f"{a}{b}" for a in ("pay", "log", "map", "key", "net", "job") for b in range(400)]
@@ -75,5 +76,24 @@ def measure(bench, size, target=None):
         bench.report(f"Memory of the daemon, {size:,} tasks", rss_mb(cli.daemon_pid()), "MB")
 
 
+def pages(bench, size):
+    """The parts of shared pages, called in process as the daemon calls them."""
+    fill(project := bench.project(), size)
+    with bench.cli(project) as cli, App(env=cli.env, cwd=project) as app:
+
+        def ask(place, task="", **options):
+            [section] = [each for each in app.sections(place) if each.name == "Tasks"]
+            return section.function(SectionRequest(task=task, options=options), app.services())
+
+        version = ask("dashboard")["version"]
+        for work, action in {
+            "The dashboard's tasks": lambda _: ask("dashboard"),
+            "The same while nothing changes": lambda _: ask("dashboard", version=version),
+            "Related tasks for a briefing": lambda n: ask("briefing", " ".join(WORDS[n::300])),
+        }.items():
+            bench.report(f"{work}, {size:,} tasks", median_ms(action, range(15)), "ms")
+
+
 def run(bench):
     measure(bench, 10_000, target=8)
+    pages(bench, 2_000)

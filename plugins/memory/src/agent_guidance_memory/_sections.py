@@ -71,7 +71,7 @@ def edit(request: SectionRequest, services: Services) -> str | None:
         ties = freshness.ties(memory)
         if not (named := [tie for tie in ties if _touches(tie, None, paths)]):
             continue
-        subjects = (f"{tie.symbol} in {tie.path}" if tie.symbol else tie.path for tie in named)
+        subjects = (tie.subject for tie in named)
         stale = "".join(f"; stale: {short(why, 200)}" for why in freshness.reasons(memory)[:1])
         about = short(", ".join(dict.fromkeys(subjects)), 200)
         lines.append(f'- {memory.id} titled "{short(memory.title, 60)}" names {about}{stale}')

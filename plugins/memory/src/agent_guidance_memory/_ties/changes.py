@@ -21,7 +21,7 @@ class Change:
 
     Attributes:
         reason: Such as "src/a.py was removed".
-        new_path: Where the file or symbol is now, if it has moved.
+        new_path: A renamed file's new path.
     """
 
     reason: str
@@ -35,9 +35,9 @@ def change_in_place(tie: Tie, tree: Tree) -> tuple[bool, Change | None]:
     if tie.path not in tree.files:
         return False, None
     if not tie.symbol:
-        return True, _much_changed(tie, tie.path, tree.read(tie.path))
+        return True, _much_changed(tie, tree.read(tie.path))
     if source := tree.definitions_in(tie.path).get(tie.symbol):
-        return True, _much_changed(tie, tie.path, source)
+        return True, _much_changed(tie, source)
     # With no parser, or in a file that does not parse just now, only the name can be looked for.
     return not tree.definitions_in(tie.path) and _names(tie, tree.read(tie.path)), None
 
@@ -51,13 +51,10 @@ def change_elsewhere(tie: Tie, tree: WorkTree, written: datetime) -> Change | No
         return Change(f"{tie.path} was {f'renamed to {new}' if new else 'removed'}", new)
     # A mention such as `cart.total` names the module too, so a move counts for that one.
     name = tie.mention if tie.mention.endswith(f".{tie.symbol}") else tie.symbol
-    moved = [
-        _much_changed(tie, path, tree.definitions_in(path)[symbol])
-        for path, symbol in tree.find(name)
-    ]
-    if moved:
-        return moved[0] if all(moved) else None
-    if tree.code is None:
+    sources = (tree.definitions_in(path)[symbol] for path, symbol in tree.find(name))
+    if any(tie.share_left_in(source) > _MUCH_CHANGED for source in sources):
+        return None
+    if tree.code is None or tree.gave_up:
         return Change(f"{tie.symbol} is no longer in {tie.path}")
     siblings = {
         symbol: tie.share_left_in(_as_if_not_renamed(source, symbol, tie.symbol))
@@ -66,16 +63,14 @@ def change_elsewhere(tie: Tie, tree: WorkTree, written: datetime) -> Change | No
     }
     best = max(siblings, key=siblings.__getitem__, default="")
     if best and siblings[best] > _MUCH_CHANGED:
-        return Change(f"{tie.symbol} in {tie.path} was renamed to {best}")
+        return Change(f"{tie.subject} was renamed to {best}")
     return Change(f"{tie.symbol} was removed from {tie.path}")
 
 
-def _much_changed(tie: Tie, path: str, source: bytes) -> Change | None:
+def _much_changed(tie: Tie, source: bytes) -> Change | None:
     if (left := tie.share_left_in(source)) > _MUCH_CHANGED:
         return None
-    subject = f"{tie.symbol} in {path}" if tie.symbol else path
-    reason = f"{subject} is much changed (about {round(1 - left, 1):.0%} of its lines)"
-    return Change(reason, "" if path == tie.path else path)
+    return Change(f"{tie.subject} is much changed (about {round(1 - left, 1):.0%} of its lines)")
 
 
 def _names(tie: Tie, source: bytes) -> bool:

@@ -115,7 +115,8 @@ class Freshness:
         """Tie a memory that is being written to the code as it is; None if it names none."""
         if not (words := self._mentions(memory)):
             return None
-        return Ties(memory.written_at, self._has_code, tuple(tying.tie(words, self._now)))
+        ties = tuple(tying.tie(words, self._now))
+        return Ties(memory.written_at, self._has_code and not self._now.gave_up, ties)
 
     def save(
         self, transaction: Transaction, memory: Memory, ties: Ties | None, was_stale: bool = False
@@ -174,7 +175,10 @@ class Freshness:
             left = [w for w in self._mentions(memory) if all(w != tie.mention for tie in found)]
             found += [tie for tie in tying.tie(left, tree) if tie.symbol or stored is None]
         ties = Ties(memory.written_at, self._has_code, tuple(found))
-        self._keep_privately(memory.id, ties)
+        if self._now.gave_up:
+            self.unchecked.add(memory.id)  # Once the code index is ready, it is tried again.
+        else:
+            self._keep_privately(memory.id, ties)
         return ties
 
     def _trees_at(self, memory: Memory) -> Iterator[Tree]:

@@ -9,13 +9,15 @@ import os
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
-from agent_guidance import GuidanceError, Listing, Project, Services, git
+from agent_guidance import GuidanceError, Project, Services, git, is_secret_file
 
 if TYPE_CHECKING:
     from agent_guidance_code import Code
 
 _MOST_BYTES = 2_000_000
 _MOST_FILES_PARSED = 25
+_MOST_FILES_SEARCHED = 1000
+_INDEX_SECONDS = 0.3
 
 
 class Tree(abc.ABC):
@@ -24,11 +26,14 @@ class Tree(abc.ABC):
     Attributes:
         files: Relative paths, with forward slashes.
         code: The service of the `code` plugin. Without it, no symbol is known.
+        indexed: That plugin's index says where symbols are. Otherwise git searches for the name.
+        gave_up: With no index, it would have taken too long to find some name's definition.
     """
 
     def __init__(self, services: Services, files: Collection[str]) -> None:
         self.project = services.get(Project)
         self.files = files
+        self.indexed = self.gave_up = False
         self.code: Code | None = None
         if services.app.registry.is_enabled("code"):
             import agent_guidance_code
@@ -66,12 +71,14 @@ class Tree(abc.ABC):
 
         `total`, `Cart.total` and `shop.cart.Cart.total` all find `Cart.total` of `shop/cart.py`.
         """
-        paths = self._files_to_parse(name.rpartition(".")[2]) if self.code else []
+        paths = list(filter(self._parses, self._files_to_parse(name))) if self.code else []
+        if len(paths) > _MOST_FILES_PARSED and not self.indexed:
+            self.gave_up = True
         return [
             (path, symbol)
             for path in (paths if len(paths) <= _MOST_FILES_PARSED else ())
             for symbol in self.definitions_in(path)
-            if f".{os.path.splitext(path)[0].replace('/', '.')}.{symbol}".endswith(f".{name}")
+            if _is_called(name, path, symbol)
         ]
 
     def _parses(self, path: str) -> bool:
@@ -91,6 +98,7 @@ class WorkTree(Tree):
     def __init__(self, services: Services) -> None:
         self.listing = services.get(Project).listing()
         super().__init__(services, self.listing.files)
+        self.indexed = True
 
     def read(self, path: str) -> bytes:
         """Give a file's content; empty if it is absent, unreadable or huge."""
@@ -108,7 +116,16 @@ class WorkTree(Tree):
         return "not checked out" in reasons or bool(reasons and exists) or self.project.hides(path)
 
     def _files_to_parse(self, name: str) -> list[str]:
-        return list(filter(self._parses, self._grep(name, "--untracked")))
+        if self.code and self.indexed:
+            try:
+                found = self.code.definitions(name, seconds=_INDEX_SECONDS)
+                return sorted({each.path for each in found})
+            except GuidanceError:
+                self.indexed = False  # The index is still being built, and nobody waits for that.
+        if len(self.files) > _MOST_FILES_SEARCHED or self.project.repository is None:
+            self.gave_up = True
+            return []
+        return self._grep(name.rpartition(".")[2], "--untracked")
 
 
 class Commit(Tree):
@@ -124,17 +141,36 @@ class Commit(Tree):
         """Give a file's content; empty if it is absent, unreadable or huge."""
         with contextlib.suppress(GuidanceError):
             name = f"{self._commit}:./{path}"
-            if int(git(self.project.root, "cat-file", "-s", name)) <= _MOST_BYTES:
+            if (
+                not is_secret_file(path)
+                and int(git(self.project.root, "cat-file", "-s", name)) <= _MOST_BYTES
+            ):
                 return git(self.project.root, "cat-file", "blob", name)
         return b""
 
     def _files_to_parse(self, name: str) -> list[str]:
         # Searching a whole commit is slow, and most symbols are still where they were.
-        stayed = [path for path, _ in self._now.find(name) if path in self.files]
-        if any(symbol.endswith(name) for path in stayed for symbol in self.definitions_in(path)):
-            return list(dict.fromkeys(stayed))
-        paths = (path.removeprefix(f"{self._commit}:") for path in self._grep(name, self._commit))
-        return list(filter(self._parses, paths))
+        stayed = list(dict.fromkeys(path for path, _ in self._now.find(name)))
+        if any(_is_called(name, p, symbol) for p in stayed for symbol in self.definitions_in(p)):
+            return stayed
+        if self._now.gave_up or not self._changed:
+            return []
+        among = [f":(literal){path}" for path in self._changed] if len(self._changed) <= 200 else []
+        found = self._grep(name.rpartition(".")[2], self._commit, "--", *among)
+        return [path for each in found if (path := each.partition(":")[2]) in self._changed]
+
+    @functools.cached_property
+    def _changed(self) -> set[str]:
+        """The source files that differ now, which alone can hold a definition that is gone."""
+        names = "-z", "--name-only", "--relative", "--no-renames"
+        return set(
+            filter(self._parses, git_paths(self.project, "diff", *names, self._commit, "--"))
+        )
+
+
+def _is_called(name: str, path: str, symbol: str) -> bool:
+    module = os.path.splitext(path)[0].replace("/", ".")
+    return f".{module}.{symbol}".endswith(f".{name}")
 
 
 def git_paths(project: Project, *arguments: str) -> list[str]:
@@ -148,4 +184,4 @@ def git_paths(project: Project, *arguments: str) -> list[str]:
 
 @functools.lru_cache(4)
 def _files_of(project: Project, commit: str) -> Collection[str]:
-    return Listing.of(git_paths(project, "ls-tree", "-z", "-r", "--name-only", commit)).files
+    return frozenset(git_paths(project, "ls-tree", "-z", "-r", "--name-only", commit))

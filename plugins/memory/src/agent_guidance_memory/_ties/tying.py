@@ -35,6 +35,11 @@ class Tie:
     symbol: str = ""
     lines: str = ""
 
+    @property
+    def subject(self) -> str:
+        """What it is tied to, such as "Cart.total in shop/cart.py"."""
+        return f"{self.symbol} in {self.path}" if self.symbol else self.path
+
     def share_left_in(self, source: bytes) -> float:
         """Give the share of its lines that a text still has."""
         sample = self.lines.split()
