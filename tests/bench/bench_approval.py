@@ -15,8 +15,8 @@ def run(bench):
     approvals, others = (part.splitlines() for part in text.split("\n===\n"))
     commit(project := bench.scratch())
     with bench.cli(project) as cli:
+        cli("re-gate").check_returncode()
         server = cli.mcp()
-        server.call("task_pipeline", task="Plan a change")
 
         def taken(answers):
             replies = (
