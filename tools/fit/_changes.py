@@ -43,19 +43,19 @@ def git(folder: Path, *words: str) -> str:
     return subprocess.check_output(["git", *words], cwd=folder).decode(errors="replace")
 
 
-def read_issues(file: Path) -> dict[Path, list[Example]]:
-    """Give the issues of each git directory, oldest first."""
+def read_issues(file: Path) -> dict[str, tuple[Path, list[Example]]]:
+    """Give each repository's git directory and issues, oldest first, by its name."""
     by_repository = defaultdict(list)
     for row in map(json.loads, file.read_text("utf-8").splitlines()):
         changed = changed_lines(row["patch"])
         lines = {path: changed.get(path, []) for path in row["files"]}
         text, commit = row["problem_statement"], row["base_commit"]
-        by_repository[Path(row["git_dir"])].append(
+        by_repository[row["repo"].rpartition("/")[2], Path(row["git_dir"])].append(
             Example(row["instance_id"], "issue", text, commit, lines)
         )
     return {
-        folder: sorted(issues, key=lambda each: time_of(folder, each.commit))
-        for folder, issues in by_repository.items()
+        name: (folder, sorted(issues, key=lambda each: time_of(folder, each.commit)))
+        for (name, folder), issues in by_repository.items()
         if folder.exists()
     }
 
@@ -92,11 +92,6 @@ def changed_lines(patch: str) -> dict[str, list[float]]:
     return changed
 
 
-def holds_change(first: int, last: int, lines: Sequence[float]) -> bool:
-    """Whether a range of lines holds one of the changed ones."""
-    return any(first <= line <= last for line in lines)
-
-
 def snapshots(folder: Path, issues: Sequence[Example], days: float) -> Iterator[list[Example]]:
     """Group issues that were asked within some days, so that one index serves them all.
 
@@ -104,7 +99,10 @@ def snapshots(folder: Path, issues: Sequence[Example], days: float) -> Iterator[
     """
     group: list[Example] = []
     for issue in issues:
-        if group and time_of(folder, issue.commit) - time_of(folder, group[0].commit) <= days * _DAY:
+        if (
+            group
+            and time_of(folder, issue.commit) - time_of(folder, group[0].commit) <= days * _DAY
+        ):
             start = group[0].commit
             is_later = not git(folder, "rev-list", "-1", start, f"^{issue.commit}")
             if is_later and (moved := _moved(folder, issue, start)):
@@ -121,7 +119,16 @@ def later_commits(folder: Path, start: str, count: int) -> Iterator[Example]:
     """Make examples of the commits that came next after one."""
     since = time_of(folder, start)
     window = f"--since={since + 1}", f"--until={since + 90 * _DAY}"
-    log = git(folder, "log", "--reverse", "--no-merges", *window, "--format=%x00%H %B", "HEAD", f"^{start}")
+    log = git(
+        folder,
+        "log",
+        "--reverse",
+        "--no-merges",
+        *window,
+        "--format=%x00%H %B",
+        "HEAD",
+        f"^{start}",
+    )
     for entry in log.split("\0")[1:]:
         commit, _, message = entry.partition(" ")
         subject, _, body = _TRAILER.sub("", message).strip().partition("\n")

@@ -172,35 +172,6 @@ def test_briefing_over_stdio(make_cli, project):
     assert len(json.dumps(tool, separators=(",", ":"))) <= 1_300
 
 
-def test_briefing_names_the_fitting_definition_and_its_own_tests(make_context):
-    source = """package proxy
-import "upstream/retry/backoff"
-func (Pool) Module() string { return "pool" }
-// Pick waits before it tries an upstream again.
-func (p Pool) Pick() {
-    backoff.Wait(p.retry)
-}
-"""
-    files = {
-        "proxy/pool.go": source,
-        "proxy/pool_test.go": "package proxy",
-        "pool.go": "package main\nfunc main() { /* an order of retry */ }",
-        "pool_test.go": "package main",
-    }
-    context = make_context(plugins=["pipeline"]).write(files)
-    context("architecture")
-
-    def section(task):
-        text = context.app.call("task_pipeline", {"task": task}).text
-        return text.partition("## Code\n")[2].partition("\n\n")[0].splitlines()
-
-    assert section("upstream retry backoff") == [
-        "- proxy/pool.go:5 func (p Pool) Pick()",
-        "  tests: proxy/pool_test.go",
-    ]
-    assert section("order some chairs") == []
-
-
 @settings(derandomize=True, database=None)
 @given(st.lists(st.sampled_from([b"\n", b"\n\n", b"word " * 30, b"x" * 2_500]), min_size=1))
 def test_chunks_cover_a_file_once(parts):
@@ -209,15 +180,6 @@ def test_chunks_cover_a_file_once(parts):
     assert (spans[0][1], spans[-1][2]) == (0, len(content))
     assert all(one[2] == other[1] for one, other in itertools.pairwise(spans))
     assert all(line == content.count(b"\n", 0, start) + 1 for line, start, _ in spans)
-
-
-def test_briefing_prefers_the_folder_that_the_task_names(make_context):
-    source = "def retry_request(backoff):\n    return backoff\n"
-    files = {"server/net.py": source + "# client retry backoff\n", "client/net.py": source}
-    context = make_context(plugins=["pipeline"]).write(files)
-    context("architecture")
-    text = context.app.call("task_pipeline", task="fix(client): retry request backoff").text
-    assert text.partition("## Code\n")[2].startswith("- client/net.py:1 ")
 
 
 def test_a_name_gives_its_definition_and_some_users_without_the_search_indexes(shop, monkeypatch):

@@ -35,7 +35,7 @@ class Code:
 
     def landing(self, task: str, seconds: float = 1.0) -> Landing:
         """Say where a task will land, waiting so long for the index. Computed once in a call."""
-        from ._briefing.section import find_landing
+        from ._briefing.landing import find_landing
 
         with self._landing_lock:
             if task not in self._landings:
@@ -46,8 +46,8 @@ class Code:
         """Give the recent commits, newest first; with a path, those that changed that file.
 
         They come from a cache, for which this waits so long, and have no `body`. Merges and
-        changes of over 20 files are left out. Their paths may name files that are gone or that
-        the caller may not see, so check any that you show against `Project.files`.
+        changes of over 20 files are left out. So are those that changed a file hidden from the
+        caller. A path may be gone or not the project's, so check it against `Project.files`.
         """
         from ._index.history import open_history
 

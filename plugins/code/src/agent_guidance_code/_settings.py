@@ -7,7 +7,7 @@ from agent_guidance import setting, settings
 @settings("code")
 @attrs.frozen
 class Settings:
-    """How the code index follows changes."""
+    """How the code index follows changes, and how the briefing ranks code."""
 
     watcher: bool = setting(
         True,
@@ -18,5 +18,10 @@ class Settings:
         30.0,
         "Seconds between the checks for changes that are made without a call.",
         env="AGENT_WATCHER_INTERVAL",
+        project=False,
+    )
+    briefing_weights: str = setting(
+        "",
+        "A file from `nox -s fit -- briefing`, to rank code by in place of the built-in weights.",
         project=False,
     )

@@ -184,10 +184,10 @@ def _section(name: str, request: SectionRequest, services: Services) -> object:
     return getattr(status, name)(request, services)
 
 
-def _briefing(request: SectionRequest, services: Services) -> str | None:
-    from ._briefing.section import briefing
+def _landing(name: str, request: SectionRequest, services: Services) -> object:
+    from ._briefing import section
 
-    return briefing(request, services)
+    return getattr(section, name)(request, services, services.get(Code).landing)
 
 
 def _advance(services: Services) -> Progress:
@@ -199,7 +199,8 @@ def _advance(services: Services) -> Progress:
 @hookimpl
 def guidance_sections() -> list[Section]:
     return [
-        Section("briefing", "Code", _briefing, order=300, share=1.5),
+        Section("briefing", "Code", functools.partial(_landing, "briefing"), order=200, share=4),
+        Section("prompt", "Code", functools.partial(_landing, "prompt"), order=200, share=2),
         Section("session", "Code", functools.partial(_section, "warm"), order=300),
         Section("diagnose", "Code", functools.partial(_section, "diagnose"), order=300),
         Section("client-rules", "project_context", lambda *_: _CLIENT_RULE, order=20),

@@ -35,7 +35,7 @@ _LIST_ITEM = re.compile(r"\s*+(?:[-*]|\d++\.) ")
 _URL = re.compile(r"\bhttps?://[^\s<>()\[\]\"'`]++")
 _SOURCE_LINK = re.compile(r"/(?:blob|tree)/[^/]++/([^#?]++)(?:[^#]*+#L(\d{1,7}))?")
 _PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]++)(?::(\d{1,7})|#L(\d{1,7})|,? line (\d{1,7}))?")
-_FILE_NAME = re.compile(r"\w\.[A-Za-z][A-Za-z\d]{0,6}$|(?:^|/)[A-Z][a-z]++file$")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z][A-Za-z\d]{0,6}$|(?:^|/)[A-Z][a-z]{1,10}file$")
 _NAME = re.compile(r"(?<![\w$])[\w$]++(?:(?:\.|::|#|->|\\)[A-Za-z_$][\w$]*+)*+")
 _CODE_LIKE = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w(?:\.|::|#|->|\\)\w")
 _SEPARATOR = re.compile(r"::|#|->|\\")
@@ -92,7 +92,11 @@ def read_task(text: str) -> Task:
     paths = tuple(dict.fromkeys(_paths("\n".join(kept))))
     kept = [_URL.sub(_link_words, line) for line in kept]
     title, rest = "", kept
-    if kept and not _FENCE.match(kept[0]):
+    if 0 in frame_lines:
+        # A bare traceback is best summed up by its error.
+        title = next(filter(_ERROR.search, reversed(kept)), "").strip()[:_TITLE_CHARACTERS]
+        rest = [line for line in kept if line.strip() != title]
+    elif kept and not _FENCE.match(kept[0]):
         title, remainder = _split_title(kept[0].lstrip("# "))
         rest = [remainder, *kept[1:]]
     prose, code = _prose_and_code(rest)

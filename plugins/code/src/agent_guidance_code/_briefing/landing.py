@@ -1,87 +1,137 @@
-"""Picks the files where a task will probably land."""
+"""Ranks the files, and the definitions in them, that a task will probably change."""
 
 from __future__ import annotations
 
-import collections
-import posixpath
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
-from agent_guidance_search import Hit, terms
+from agent_guidance import Services
+from agent_guidance_search import Task, read_task
 
-from .._index.documents import ROLE_WEIGHTS
-from .._index.files import is_code, role
-from .._index.graph import Graph
-from .._index.ranking import Found
+from .._index.files import Files, is_code
+from .._index.history import open_history
+from .._index.index import open_index, search_indexes
+from .._settings import Settings
+from .definitions import span_at
+from .evidence import Evidence, Sources, gather_evidence
+from .mentions import Spot
+from .model import WEIGHTS, Model, Weighed, load_model
+from .values import Landing, LikelyDefinition, LikelyFile
 
-MOST_FILES = 6
-# The share of the best file's score that each of the next needs.
-_SHARES = (0.35, 0.35, 0.35, 0.35, 0.5)
-_FOLDER_NAMED = 1.7
-# What the file most touched by similar commits gains, as a share of the best score.
-_PRECEDENT = 0.6
-_SURE, _SURE_IF_NAMED = 0.9, 0.4
-# What a task's wording says of the change, and not of the code: "fix(api)!:", "Fixed #12 --".
-_CHORE = re.compile(
-    r"(?i)^\W*(?:(?:fix(?:e[ds])?|feat|refs?|chore|perf|refactor(?:ed)?|add(?:e?[ds])?|updated?"
-    r"|implement(?:ed)?|improved?|please|bug|ma[dk]e|removed?|allow(?:ed)?|support)\b\W*|#?\d+\W+)+|\(?#\d+\)?"
-)
+SURE = 0.7
+"""The chance of the first file from which the ranking calls itself sure."""
 
-
-def subject_of(task: str) -> str:
-    """Give the words of a task that are about the code."""
-    return _CHORE.sub(" ", task).strip() or task
-
-
-def landing(task: str, found: Sequence[Found], commits: Sequence[Hit], graph: Graph) -> list[Found]:
-    """Give the files worth listing, best first; none if the task is not about this project.
-
-    Left out are those far behind the best, and those that only pass names on.
-    """
-    found = _by_folder(found, subject_of(task))
-    if not found or not _fits(task, found):
-        return []
-    best, *rest = _by_precedent(found, commits, graph)
-    others = [e for e in rest[: 2 * MOST_FILES] if graph.defines(e.path) or not is_code(e.path)]
-    ranked = zip(others, _SHARES, strict=False)
-    return [best, *(each for each, share in ranked if each.score >= share * best.score)]
+_MOST_FILES, _MOST_DEFINITIONS = 8, 5
+_HISTORY_SECONDS = 0.05
+# In a task with less prose than this, what it points at comes first whatever the model says.
+_FEW_WORDS = 25
+_MOST_PINNED = 3
+_SAME_LINES = 0.8
+_LANGUAGE_TAG = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 
 
-def _by_folder(found: Sequence[Found], query: str) -> list[Found]:
-    """Lift the files of a folder that the task names, as in "fix(client): …"."""
-    words = set(re.findall(r"[\w-]+", query.lower()))
-    for each in found:
-        if posixpath.basename(posixpath.dirname(each.path)).lower() in words:
-            each.score *= _FOLDER_NAMED
-    return sorted(found, key=lambda each: -each.score)
+def find_landing(services: Services, text: str, seconds: float) -> Landing:
+    """Rank the caller's project for a task, waiting so long for its index."""
+    if not (text.strip() and services.project and services.project.readable):
+        return Landing()
+    index, history = open_index(services), open_history(services)
+    if not (mark := index.catch_up(seconds, links=False, impatient=True)):
+        return Landing(ready=False)
+    history.wait(_HISTORY_SECONDS)
+    chosen = services.get(Settings).briefing_weights
+    model = load_model(Path(chosen).expanduser() if chosen else WEIGHTS)
+    indexes = search_indexes(services, meaning=False)
+    sources = Sources(index.graph, *indexes, history.index, history.recent)
+    landing = rank(read_task(text), sources, model, Files(index.project.root))
+    index.confirm(mark)
+    return landing
 
 
-def _by_precedent(found: Sequence[Found], commits: Sequence[Hit], graph: Graph) -> list[Found]:
-    """Lift the files that similar commits touched, or add them."""
-    votes: dict[str, float] = collections.defaultdict(float)
-    for commit in commits:
-        for path in (paths := commit.data[1]):
-            votes[path] += commit.score**2 / len(paths) ** 0.5 * ROLE_WEIGHTS[role(path)]
-    votes = {path: votes[path] for path, (lines, _) in graph.sizes(votes).items() if lines}
-    unit = _PRECEDENT * found[0].score / max(votes.values(), default=1)
-    by_path = {each.path: each for each in found}
-    for path, vote in votes.items():
-        by_path.setdefault(path, Found(path)).score += unit * vote
-    return sorted(by_path.values(), key=lambda each: (-each.score, each.path))
+def rank(task: Task, sources: Sources, model: Model, reader: Files) -> Landing:
+    """Give the likeliest files and definitions; none if the task is not about this project."""
+    with gather_evidence(task, sources) as evidence:
+        if not evidence:
+            return Landing()
+        is_short = len(task.prose.split()) < _FEW_WORDS
+        pinned = _pinned(evidence) if is_short else []
+        if not (evidence.topic["pointed_at"] == 1 or model.is_on_topic(evidence.topic)):
+            return Landing()
+        weighed = Weighed(evidence.files, model.file_weights(len(sources.recent.commits)))
+        first = [evidence.paths.index(each.path) for each in pinned]
+        if is_short:
+            first += [n for n in weighed.order() if evidence.files["manifest"][n] == 1][:1]
+        order = weighed.order(first)
+        ranked = [
+            LikelyFile(evidence.paths[n], weighed.chance(n), weighed.reasons(n)) for n in order
+        ]
+        files = _without_copies(ranked, reader)
+        definitions = _definitions(files, pinned, evidence, sources, model)
+    similar = evidence.precedents.alike
+    if similar and files[0].path not in similar.paths:
+        similar = None
+    is_told = any(each in evidence.mentions.paths for each in pinned)
+    return Landing(files, definitions, is_told or files[0].chance >= SURE, similar=similar)
 
 
-def _fits(task: str, found: Sequence[Found]) -> bool:
-    """Tell a task in this project from a request that shares a word with it by chance."""
-    best, query = found[:MOST_FILES], subject_of(task)
-    for each in best:
-        named = each.named or each.definition or any(hit.coverage > 0.99 for hit in each.chunks)
-        if each.relevance >= (_SURE_IF_NAMED if named else _SURE):
-            return True
-    asked = set(terms(query))
-    matched = {word for each in found for hit in each.chunks for word in hit.matched}
-    known = len(asked.intersection(terms(" ".join(matched)))) / (len(asked) or 1)
-    together = max((len(hit.matched) + e.about for e in best for hit in e.chunks), default=0)
-    relevance = max(each.relevance for each in best)
-    is_change = bool(_CHORE.match(task))
-    # A logistic fit of real commits' subjects against off-topic requests, in 15 repositories.
-    return 3.6 * relevance + 4.5 * known + 1.8 * min(together, 4) + 3 * is_change > 9.6
+def _pinned(evidence: Evidence) -> list[Spot]:
+    """Give the lines that a task names, and the innermost frames of its traceback."""
+    lines = [each for each in evidence.mentions.paths if each.line and each.weight == 1]
+    spots = [each for each in (*lines, *evidence.mentions.frames) if each.path in evidence.paths]
+    return spots[:_MOST_PINNED]
+
+
+def _without_copies(ranked: Sequence[LikelyFile], reader: Files) -> list[LikelyFile]:
+    """Keep the best files. Of near copies, the first stands for all and has all their chances."""
+    kept: list[LikelyFile] = []
+    for file in ranked:
+        for place, other in enumerate(kept):
+            if _is_copy(file.path, other.path, reader):
+                copies = *other.copies, file.path
+                kept[place] = other._replace(copies=copies, chance=other.chance + file.chance)
+                break
+        else:
+            if len(kept) == _MOST_FILES:
+                break
+            kept.append(file)
+    return kept
+
+
+def _is_copy(path: str, other: str, reader: Files) -> bool:
+    """Whether two files of one name are translations of a page, or have nearly the same lines."""
+    parts, other_parts = path.split("/"), other.split("/")
+    if parts[-1] != other_parts[-1]:
+        return False
+    differing = set(parts) ^ set(other_parts)
+    if not is_code(path) and all(map(_LANGUAGE_TAG.fullmatch, differing)):
+        return True
+    lines, other_lines = (set((reader.read(each) or b"").splitlines()) for each in (path, other))
+    return len(lines & other_lines) > _SAME_LINES * len(lines | other_lines)
+
+
+def _definitions(
+    files: Sequence[LikelyFile],
+    pinned: Sequence[Spot],
+    evidence: Evidence,
+    sources: Sources,
+    model: Model,
+) -> list[LikelyDefinition]:
+    """Give the best few of each file: first those pinned, then by chance."""
+    found = []
+    for file in files:
+        spans, measures = evidence.definitions.within(file.path)
+        if not spans:
+            continue
+        weighed = Weighed(measures, model.definitions)
+        pins: dict[int, int] = {}
+        for turn, spot in enumerate(pinned):
+            if spot.path == file.path and (place := span_at(spans, spot)) is not None:
+                pins.setdefault(place, turn)
+        for place in weighed.order(list(pins))[:_MOST_DEFINITIONS]:
+            span, chance = spans[place], file.chance * weighed.chance(place)
+            indexed = sources.graph.within(file.path, span.line, span.line)
+            signature = next((each.signature for each in indexed if each.name == span.name), "")
+            why = weighed.reasons(place)
+            each = LikelyDefinition(file.path, *span, signature, chance, why, place in pins)
+            found.append((pins.get(place, len(pinned)), -chance, each))
+    return [each for *_, each in sorted(found)]

@@ -1,178 +1,184 @@
-"""The briefing's section: where a task will land, and which tests cover that."""
+"""Writes where a task will land: the briefing's Code section, and the short form for a prompt."""
 
 from __future__ import annotations
 
-import collections
-import math
-import posixpath
-import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from agent_guidance import SectionRequest, Services
+from agent_guidance import Project, Reply, SectionRequest, Services, redact
+from agent_guidance_search import Task, closest, read_task
 
-from .._facts import CALLABLES, Symbol, last_part
-from .._index.documents import ROLE_WEIGHTS, stem
-from .._index.files import Files, is_code, is_test
-from .._index.graph import Graph
-from .._index.history import open_history
-from .._index.index import open_index, search_indexes
-from .._index.ranking import Found, rank
-from .._operations.lines import stems
-from .._operations.search import locate, scanned
-from .landing import MOST_FILES, landing, subject_of
-from .values import Landing, LikelyDefinition, LikelyFile
+from .._facts import CALLABLES
+from .._index.files import Files
+from .._index.graph import Definition, Graph
+from .._index.index import open_index
+from .._index.text import decode, split_lines
+from .._operations.search import scanned
+from .tests import tests_reaching
+from .values import Landing, LikelyDefinition, LikelyFile, Locator
 
-_TESTED = 3
-_SIGNATURE = 110
-_SCAN_SECONDS = 0.35
-_HISTORY_SECONDS = 0.05
-_ALIKE = 0.9
-_USUAL_LINES = 30
-_IN_NAME = 0.5
-_OWNER = 0.5
-_FEW_TESTS = 3
-_INLINE_TEST = re.compile(r"(?:^|\.)(?:tests?(?:\.|$)|test_)")
-_TEST_AFFIX = re.compile(r"^test[_-]?|[._-]?(?:tests?|spec)$")
+_FILES_WHEN_SURE, _FILES_WHEN_UNSURE = 5, 8
+_DEFINITIONS = 5
+# Less likely than this, a file or a second definition in one is not worth a line.
+_FILE_CHANCE, _DEFINITION_CHANCE = 0.001, 0.01
+_SOURCE_CHANCE = 0.3
+_SOURCE_LINES, _SOURCE_BYTES = 60, 2_600
+_TESTED, _TESTS = 3, 2
+_IN_PROMPT, _PROMPT_CHANCE = 3, 0.1
+_LINE_CHARACTERS = 110
+_MOST_PASSAGES = 400
+_SCAN_SECONDS, _MOST_SECONDS, _PROMPT_SECONDS = 0.35, 20, 0.08
 
 
-def briefing(request: SectionRequest, services: Services) -> str | None:
-    """List the files, each with the definition that best fits the task."""
-    task = str(request.options.get("code_query") or request.task).strip()[:4_000]
-    if not task or not (services.project and services.project.readable):
+def briefing(request: SectionRequest, services: Services, locate: Locator) -> Reply | str | None:
+    """List the likeliest files and definitions. When sure, quote the best one too."""
+    text = str(request.options.get("code_query") or request.task)
+    seconds = min(request.deadline - time.monotonic(), _MOST_SECONDS)
+    landing, task = locate(text, seconds - _SCAN_SECONDS), read_task(text)
+    most = _FILES_WHEN_SURE if landing.sure else _FILES_WHEN_UNSURE
+    most = min(most, int(request.options.get("limit") or most))
+    if not landing.ready:
+        places, note = scanned(services, task.text, request.deadline - _SCAN_SECONDS / 2)
+        return "\n".join([note, *map(str, places[:most])])
+    if not landing.files:
         return None
-    query = subject_of(task)
-    count = min(MOST_FILES, int(request.options.get("limit") or MOST_FILES))
-    index, history = open_index(services), open_history(services)
-    left = min(request.deadline - time.monotonic(), 20)
-    if not (mark := index.catch_up(left - _SCAN_SECONDS, links=False, impatient=True)):
-        places, note = scanned(services, query, request.deadline - _SCAN_SECONDS / 2)
-        return "\n".join([note, *map(str, places[:count])])
-    graph, files = index.graph, Files(index.project.root)
-    ranked = rank(query, graph, *search_indexes(services), count)
-    commits = history.similar(query, _HISTORY_SECONDS)
-    found = landing(task, ranked, commits, graph)[:count]
-    lines, listed = [], {each.path for each in found}
-    for number, each in enumerate(found):
-        if symbol := _best_definition(graph, files, each, query):
-            lines.append(_line(each.path, symbol))
-        else:
-            [place] = locate(graph, files, [each], query)
-            lines.append(f"- {place.path}:{place.line} {place.snippet[:_SIGNATURE]}")
-        tests = _tests(graph, each.path, symbol) if number < _TESTED else []
-        if tests := [test for test in tests if test not in listed][:2]:
+    first, *others = landing.files
+    files = [first, *(each for each in others if each.chance >= _FILE_CHANCE)][:most]
+    reader, chosen = Files(services.get(Project).root), _chosen(landing, files)
+    graph, explain = open_index(services).graph, request.options.get("explain")
+    lines: list[str] = []
+    listed, seen = {each.path for each in files}, set[str]()
+    for number, (file, definition) in enumerate(chosen):
+        lines.append(
+            _line(definition) if definition else _text_line(file.path, task, graph, reader)
+        )
+        if explain:
+            lines.append(f"  why: {_why(file, definition, is_first=file.path not in seen)}")
+        if file.copies and file.path not in seen:
+            more = f" and {len(file.copies) - 1} more" if len(file.copies) > 1 else ""
+            lines.append(f"  near copies: {file.copies[0]}{more}")
+        seen.add(file.path)
+        tests = tests_reaching(definition, graph, reader) if definition and number < _TESTED else []
+        if tests := [test for test in tests[:_TESTS] if test not in listed]:
             lines.append(f"  tests: {', '.join(tests)}")
             listed.update(tests)
-    if found and commits and commits[0].relevance >= _ALIKE:
-        subject, paths, _ = commits[0].data
-        if found[0].path in paths:
-            lines.append(f"A similar commit: {commits[0].id[:10]} {subject[:_SIGNATURE]}")
-    index.confirm(mark)
-    return "\n".join(lines) or None
+    if commit := landing.similar:
+        lines.append(f"A similar commit: {commit.id[:10]} {_shortened(commit.subject)}")
+    lines += _verdict(landing, chosen[0][1], task, reader)
+    data = {
+        "sure": landing.sure,
+        "files": [each._asdict() for each in files],
+        "definitions": [each._asdict() for _, each in chosen if each],
+    }
+    return Reply("\n".join(lines), data)
 
 
-def find_landing(services: Services, task: str, seconds: float) -> Landing:
-    """Rank the files for a task, each with the definition that fits best."""
-    query, index = subject_of(task[:4_000]), open_index(services)
-    if not (mark := index.catch_up(seconds, links=False, impatient=True)):
-        return Landing(ready=False)
-    graph, files = index.graph, Files(index.project.root)
-    ranked = rank(query, graph, *search_indexes(services), MOST_FILES)
-    found = landing(task, ranked, open_history(services).similar(query, _HISTORY_SECONDS), graph)
-    whole = sum(each.score**3 for each in found)
-    likely = [LikelyFile(each.path, each.score**3 / whole) for each in found]
-    definitions = [
-        LikelyDefinition(file.path, s.name, s.kind, s.line, s.end_line, s.signature, file.chance)
-        for each, file in zip(found, likely, strict=True)
-        if (s := _best_definition(graph, files, each, query))
-    ]
-    index.confirm(mark)
-    return Landing(likely, definitions, sure=bool(likely) and likely[0].chance > 0.7)
-
-
-def _best_definition(graph: Graph, files: Files, found: Found, query: str) -> Symbol | None:
-    """Give the definition that the query names, or else the one that holds most of its words.
-
-    Words count for less the more of the file's definitions hold them.
-    """
-    facts = graph.facts(found.path)
-    if not facts or not facts.symbols:
+def prompt(request: SectionRequest, _services: Services, locate: Locator) -> str | None:
+    """State the best few places as facts, with no text of the project but names and signatures."""
+    landing = locate(request.task, min(request.deadline - time.monotonic(), _PROMPT_SECONDS))
+    if not landing.sure:
         return None
-    if (named := found.definition) and named.kind in CALLABLES:
-        return next((each for each in facts.symbols if each.name == named.name), None)
-    lines = (files.read(found.path) or b"").lower().split(b"\n")
-    texts = _own_texts(facts.symbols, lines)
-    scores = dict.fromkeys(texts, 0.0)
-    for word in stems(query):
-        counts = {each: count for each, text in texts.items() if (count := text.count(word))}
-        rarity = math.log1p(len(texts) / (len(counts) or 1)) * min(len(word), 6)
-        for each, count in counts.items():
-            damping = 0.6 + 0.3 * texts[each].count(b"\n") / _USUAL_LINES
-            in_name = word in last_part(each.name).lower().encode()
-            scores[each] += rarity * (count / (count + damping) + _IN_NAME * in_name)
-    owners = {each.name.rpartition(".")[0] for each in texts}
-    for each in scores:
-        # Most changes are made in functions, and few in the shortest. A method shows its owner.
-        standing = 1 if each.kind in CALLABLES else _OWNER if each.name in owners else 0.7
-        scores[each] *= standing * _extent(each) ** 0.12
-        if _INLINE_TEST.search(each.name) and not is_test(found.path):
-            scores[each] *= ROLE_WEIGHTS["test"]
-    return max(scores, key=lambda each: (scores[each], _extent(each)))
+    path = landing.files[0].path
+    best, *others = [each for each in landing.definitions if each.path == path] or [None]
+    likely = [each for each in others if each and each.chance >= _PROMPT_CHANCE]
+    lines = [*map(_line, [best, *likely][:_IN_PROMPT])] if best else [f"- {path}"]
+    return "\n".join(["The code that best matches this request:", *lines])
 
 
-def _extent(symbol: Symbol) -> int:
-    return min(symbol.end_line - symbol.line + 1, 100)
+def _chosen(
+    landing: Landing, files: Sequence[LikelyFile]
+) -> list[tuple[LikelyFile, LikelyDefinition | None]]:
+    """Give the list: first the files with the best definitions, then the others, a line each."""
+    paths = {each.path for each in files}
+    every = [each for each in landing.definitions if each.path in paths]
+    best = [each for each in every[:_DEFINITIONS] if _is_worth_a_line(each)]
+    ahead: list[tuple[LikelyFile, LikelyDefinition | None]] = []
+    behind: list[tuple[LikelyFile, LikelyDefinition | None]] = []
+    for file in files:
+        if own := [each for each in best if each.path == file.path]:
+            ahead += [(file, each) for each in own]
+        else:
+            line = file, next((each for each in every if each.path == file.path), None)
+            (behind if ahead else ahead).append(line)
+    return ahead + behind
 
 
-def _own_texts(symbols: Sequence[Symbol], lines: list[bytes]) -> dict[Symbol, bytes]:
-    """Give each definition's text: a function's with all inside it, a type's without members."""
-    texts: dict[Symbol, bytes] = {}
-    outer, end = [], 0
-    for each in symbols:
-        if each.line > end:
-            outer.append(each)
-            end = each.end_line if each.kind in CALLABLES else end
-    for each in reversed(outer):
-        span = slice(each.first_line - 1, each.end_line)
-        texts[each] = b"\n".join(filter(None, lines[span]))
-        lines[span] = [b""] * len(lines[span])
-    return dict(reversed(texts.items()))
+def _is_worth_a_line(definition: LikelyDefinition) -> bool:
+    return definition.pointed_at or definition.chance >= _DEFINITION_CHANCE
 
 
-def _line(path: str, symbol: Symbol) -> str:
-    owner = symbol.name.rpartition(".")[0]
+def _line(definition: LikelyDefinition | Definition) -> str:
+    owner, signature = definition.name.rpartition(".")[0], definition.signature
     # Go's signatures name their receiver.
-    prefix = f"{owner}: " if owner and f"{owner})" not in symbol.signature else ""
-    signature = symbol.signature[:_SIGNATURE] + "…" * (len(symbol.signature) > _SIGNATURE)
-    return f"- {path}:{symbol.line} {prefix}{signature}"
+    prefix = f"{owner}: " if owner and f"{owner})" not in signature else ""
+    return f"- {definition.path}:{definition.line} {prefix}{_shortened(signature)}"
 
 
-def _tests(graph: Graph, path: str, symbol: Symbol | None) -> list[str]:
-    """Give the tests that bear a file's name and belong to it, or else the few that use it."""
-    if is_test(path) or not is_code(path):
-        return []
-    own, folder = stem(path).lower().strip("_"), posixpath.dirname(path)
-    users = set(filter(_holds_tests, graph.importers(path)))
-    callers = set(filter(_holds_tests, graph.calling(path, symbol.name))) if symbol else set()
-    starts = (own, f"test_{own}", f"test-{own}", f"test{own}", "index.")
-    folders = set(folder.lower().split("/")) - {"src", "lib"}
-    scores = collections.Counter(callers if len(callers) <= _FEW_TESTS else ())
-    scores.update(test for test in users if own in test.lower())
-    for test in {each for start in starts for each in graph.starting(start)}:
-        subject = _TEST_AFFIX.sub("", stem(test).lower()).strip("_")
-        at = posixpath.dirname(test)
-        if not (subject == own or (subject == "index" and at == folder)) or not _holds_tests(test):
-            continue
-        # A test outside a folder of tests is about the file beside it.
-        apart = is_test(f"{at}/") and (
-            test.count("/") < 2 or not folders.isdisjoint(re.split("[/_]", at.lower())[1:])
-        )
-        scores[test] += 3 * (at == folder or test in users or apart)
-    scores = +scores or collections.Counter(users if len(users) <= _FEW_TESTS else ())
-    return sorted(scores, key=lambda test: (-scores[test], test not in callers, len(test), test))
+def _text_line(path: str, task: Task, graph: Graph, reader: Files) -> str:
+    """Give the line that fits best of a test, or of a file with no definitions."""
+    lines = _read(path, reader) or [""]
+    told = [line for each, line in task.paths if path.endswith(each) and 0 < line <= len(lines)]
+    number = told[0] if told else _closest_line(task, lines) + 1
+    around = [each for each in graph.within(path, number, number) if each.kind in CALLABLES]
+    if around:
+        return _line(around[0])
+    return f"- {path}:{number} {_shortened(lines[number - 1].strip())}".rstrip()
 
 
-def _holds_tests(path: str) -> bool:
-    """Tell tests from their helpers and fixtures, where names allow."""
-    named = is_test(posixpath.basename(path)) and not path.endswith("conftest.py")
-    return is_code(path) and (named or (is_test(path) and not path.endswith(".py")))
+def _closest_line(task: Task, lines: Sequence[str]) -> int:
+    """Give the place of the line that best fits the title, trying only those with a word of it."""
+    starts = {word[:4] for word in task.title.lower().split() if len(word) > 2}
+    places = [n for n, line in enumerate(lines) if any(map(line.lower().__contains__, starts))]
+    places = places[:_MOST_PASSAGES] or [0]
+    return places[closest(task.title, [lines[n][:300] for n in places])]
+
+
+def _why(file: LikelyFile, definition: LikelyDefinition | None, *, is_first: bool) -> str:
+    def part(what: str, chance: float, reasons: Sequence[str]) -> str:
+        return f"{what} {chance:.0%}" + (f" ({'; '.join(reasons)})" if reasons else "")
+
+    parts = [part("file", file.chance, file.reasons)] if is_first else []
+    if definition:
+        parts.append(part("definition", definition.chance, definition.reasons))
+    return ", ".join(parts)
+
+
+def _verdict(
+    landing: Landing, best: LikelyDefinition | None, task: Task, reader: Files
+) -> Iterator[str]:
+    """Say how sure the ranking is, and quote the best definition if that is worth the room."""
+    if not landing.sure:
+        yield "Unsure: these are candidates, and the change may belong elsewhere."
+        return
+    yield f"Fairly sure of the file: {landing.files[0].path}."
+    if not (best and (best.pointed_at or best.chance >= _SOURCE_CHANCE)):
+        return
+    lines = _read(best.path, reader)[best.line - 1 : best.end_line]
+    start, count = 0, len(lines)
+    while count > _SOURCE_LINES or len("".join(lines[start : start + count])) > _SOURCE_BYTES:
+        count = min(count * 3 // 4, _SOURCE_LINES)
+        start = start or _focus(best, task, lines)
+    first = max(min(start - count // 2, len(lines) - count), 0)
+    if count:
+        whole = f"{best.line}-{best.end_line}"
+        part = f"{best.line + first}-{best.line + first + count - 1}"
+        rest = "" if part == whole else f" of {whole} (project_context read gives the rest)"
+        yield f"{best.name}, lines {part}{rest}:"
+        yield from (f"{best.line + n}\t{lines[n]}" for n in range(first, first + count))
+
+
+def _focus(best: LikelyDefinition, task: Task, lines: Sequence[str]) -> int:
+    """Give the place in a long definition that the task points at, or else fits best."""
+    name = best.path.rpartition("/")[2]
+    spots = [*task.paths, *((each.path, each.line) for each in task.frames)]
+    told = [n for path, n in spots if path.endswith(name) and best.line <= n <= best.end_line]
+    return told[0] - best.line if told else _closest_line(task, lines)
+
+
+def _read(path: str, reader: Files) -> list[str]:
+    """Give a file's lines. Secrets are told by their context, so the whole text is redacted."""
+    return split_lines(redact(decode(reader.read(path) or b"")))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LINE_CHARACTERS else f"{text[:_LINE_CHARACTERS]}…"

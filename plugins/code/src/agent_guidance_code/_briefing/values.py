@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from .._index.commits import Commit
 
 
 class LikelyFile(NamedTuple):
@@ -12,15 +14,21 @@ class LikelyFile(NamedTuple):
     Attributes:
         chance: Its share of the ranking's belief, from 0 to 1.
         reasons: What speaks for it most, in a few words each.
+        copies: Its translations and near copies, which are not listed apart.
     """
 
     path: str
     chance: float
     reasons: Sequence[str] = ()
+    copies: Sequence[str] = ()
 
 
 class LikelyDefinition(NamedTuple):
-    """A definition that a task may change. See `Symbol` and `LikelyFile` for the fields."""
+    """A definition that a task may change. See `Symbol` and `LikelyFile` for most fields.
+
+    Attributes:
+        pointed_at: The task is a traceback, or little more than a `path:line`, that points here.
+    """
 
     path: str
     name: str
@@ -30,6 +38,7 @@ class LikelyDefinition(NamedTuple):
     signature: str
     chance: float
     reasons: Sequence[str] = ()
+    pointed_at: bool = False
 
 
 class Landing(NamedTuple):
@@ -40,9 +49,15 @@ class Landing(NamedTuple):
     Attributes:
         sure: The first file is right far more often than not.
         ready: The index was up to date in time.
+        similar: A commit with much the same subject, which changed the first file.
     """
 
     files: Sequence[LikelyFile] = ()
     definitions: Sequence[LikelyDefinition] = ()
     sure: bool = False
     ready: bool = True
+    similar: Commit | None = None
+
+
+Locator = Callable[[str, float], Landing]
+"""`Code.landing`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from agent_guidance_search import Document
@@ -23,6 +24,8 @@ DATA_BYTES = 500
 _PASSAGE_CHARACTERS = 400
 # A longer function, such as one that wraps a whole script, is split into those inside it.
 _LONGEST_FUNCTION = 300
+# Like those of test files, the definitions in a module of tests, as Rust has, are left out.
+_INLINE_TESTS = re.compile(r"(?:^|\.)tests(?:\.|$)")
 
 
 def stem(path: str) -> str:
@@ -79,16 +82,18 @@ def _definitions(
     lines = content.decode(errors="replace").split("\n")
     for each in reversed(outer):
         span = slice(each.first_line - 1, each.end_line)
+        body, lines[span] = " ".join(lines[span]), [""] * len(lines[span])
         owner, _, name = each.name.rpartition(".")
+        if _INLINE_TESTS.search(each.name):
+            continue
         yield Document(
             f"{path}:{each.line}:{each.name}",
-            {"body": " ".join(lines[span]), "name": name, "owner": owner},
+            {"body": body, "name": name, "owner": owner},
             tags=[DEFINITION],
             source=path,
             version=digest,
             data=[each.name, each.kind, each.line, each.end_line],
         )
-        lines[span] = [""] * len(lines[span])
 
 
 def _cuts(content: bytes, lines: Sequence[int], size: int) -> Iterator[int]:

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import concurrent.futures
-import contextlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import attrs
 from agent_guidance import GuidanceError, Project, Services, git
-from agent_guidance_search import Document, Hit, Index, Search
+from agent_guidance_search import Document, Index, Search
 
 from .commits import Commit, read_commits
 
 log = logging.getLogger(__name__)
-COMMITS = 2_000
+COMMITS = 5_000
 _FIELDS = {"subject": 1.0, "body": 0.3}
 # A sweeping change says little of any one file.
 _MOST_FILES = 20
 _SUBJECT_CHARACTERS, _BODY_CHARACTERS = 200, 600
-_SIMILAR = 30
-_IDLE_SECONDS = 1800
+_IDLE_SECONDS = 900
 
 
 @attrs.frozen
@@ -39,12 +36,17 @@ class Recent:
 
 
 class History:
-    """Follows HEAD in the background. It only improves an order, so a call never fails for it."""
+    """Follows HEAD in the background. It only improves an order, so a call never fails for it.
 
-    def __init__(self, root: Path, index: Index) -> None:
+    Args:
+        seed: A copy of the first index of any worktree, from which the others start.
+    """
+
+    def __init__(self, project: Project, index: Index, seed: Index) -> None:
         self.index = index
         self.recent = Recent()
-        self._root, self._head = root, ""
+        self._project, self._root, self._seed = project, project.root, seed
+        self._head = ""
         self._thread = concurrent.futures.ThreadPoolExecutor(1, "code-history")
         self._latest = self._thread.submit(self._update)
 
@@ -56,13 +58,6 @@ class History:
     def wait(self, seconds: float) -> bool:
         """Say whether the last `refresh` ended in time."""
         return bool(concurrent.futures.wait([self._latest], seconds).done)
-
-    def similar(self, query: str, patience: float) -> Sequence[Hit]:
-        """Give the commits most like a task. A hit's data is its subject and its files."""
-        self.wait(patience)
-        with contextlib.suppress(GuidanceError):
-            return self.index.search(query, _SIMILAR).hits
-        return ()
 
     def close(self) -> None:
         """Stop after the update at hand."""
@@ -78,17 +73,25 @@ class History:
             listed = git(self._root, "rev-list", f"-{COMMITS}", *one_parent, head, "--")
             wanted = listed.decode().split()
             if head != self.index.mark:
-                known = self.index.versions().keys()
-                new = [each for each in wanted if each not in known]
-                self.index.update(self._documents(new), remove=known - set(wanted), mark=head)
+                self._fill(wanted, head)
             self.recent, self._head = self._load(wanted), head
         except GuidanceError as error:
             self.recent, self._head = Recent(), ""
             log.debug("no history for %s: %s", self._root, error)
 
+    def _fill(self, wanted: Sequence[str], head: str) -> None:
+        if not self.index.mark and self._seed.mark:
+            self.index.copy_from(self._seed)
+        known = self.index.versions().keys()
+        new = [each for each in wanted if each not in known]
+        self.index.update(self._documents(new), remove=known - set(wanted), mark=head)
+        if not self._seed.mark:
+            self._seed.copy_from(self.index)
+
     def _documents(self, ids: Sequence[str]) -> Iterator[Document]:
         for commit in read_commits(self._root, ids, walk=False, messages=True):
-            if 0 < len(commit.paths) <= _MOST_FILES:
+            is_telling = 0 < len(commit.paths) <= _MOST_FILES
+            if is_telling and not any(map(self._project.hides, commit.paths)):
                 subject = commit.subject[:_SUBJECT_CHARACTERS]
                 fields = {"subject": subject, "body": commit.body[:_BODY_CHARACTERS]}
                 yield Document(commit.id, fields, data=[subject, commit.paths, commit.time])
@@ -107,11 +110,20 @@ class History:
 
 
 def open_history(services: Services) -> History:
-    """Give the history of the caller's project, and start catching up."""
-    project = services.get(Project)
-    index = services.get(Search).index("code-commits-2", _FIELDS, partition=project.key)
-    history = services.keep(
-        (History, project.root), lambda: History(project.root, index), idle=_IDLE_SECONDS
-    )
+    """Give the history of the caller's project, and start catching up.
+
+    A caller from whom files are hidden gets a history without the commits that changed them.
+    """
+    project, search = services.get(Project), services.get(Search)
+
+    def build() -> History:
+        index, seed = (
+            search.index("code-commits-2", _FIELDS, partition=project.view + key)
+            for key in (project.key, f"{project.shared_key} seed")
+        )
+        return History(project, index, seed)
+
+    key = History, project.root, project.key, project.view
+    history = services.keep(key, build, idle=_IDLE_SECONDS)
     history.refresh()
     return history

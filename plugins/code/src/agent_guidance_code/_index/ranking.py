@@ -13,7 +13,7 @@ from .documents import DEFINITION, ROLE_WEIGHTS, stem
 from .files import role
 from .graph import Definition, Graph
 
-_ASKS_FOR = {
+ASKS_FOR = {
     "test": re.compile(r"(?i)\b(?:tests?|specs?)\b|\btest_"),
     "prose": re.compile(r"(?i)\b(?:docs?|documentation|readme|changelog|release notes?)\b"),
     "aside": re.compile(r"(?i)\b(?:examples?|benchmarks?)\b"),
@@ -58,7 +58,7 @@ class Found:
 
 def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> list[Found]:
     """Give the matching files, best first; at least `limit` of them if there are so many."""
-    asked = {name: 0.9 for name, asks in _ASKS_FOR.items() if asks.search(query)}
+    asked = {name: 0.9 for name, asks in ASKS_FOR.items() if asks.search(query)}
     roles = ROLE_WEIGHTS | asked
     boosts = {name: weight / ROLE_WEIGHTS[name] for name, weight in asked.items()}
     found: dict[str, Found] = {}

@@ -63,6 +63,10 @@ class Table:
         """Give the number of terms that each document has in a field."""
         return self._corpus.lengths[:, self._corpus.fields.index(field)] * self._corpus.alive
 
+    def by_document(self, terms: Sequence[str], field: str) -> TermScores:
+        """Score a field by document only; see `scores`."""
+        return _scored(len(terms), *self._matches(terms, field), self.lengths(field))
+
     def scores(self, terms: Sequence[str], field: str) -> tuple[TermScores, TermScores]:
         """Score a field by document; and by source, as if its documents were one text.
 
@@ -70,9 +74,7 @@ class Table:
             terms: As `terms` gives them.
             field: Documents with no text in it have no effect on any figure.
         """
-        place = self._corpus.fields.index(field)
-        keys = np.array([key(term) | place for term in terms], np.uint64)
-        term, document, repeats = self._corpus.matches(keys, self._corpus.alive)
+        term, document, repeats = self._matches(terms, field)
         lengths = self.lengths(field)
         width = len(self.sources) or 1
         cells = term * width + self.owners[document]
@@ -95,11 +97,10 @@ class Table:
         (found,) = self._db.execute(query, [json.dumps(list(documents))]).fetchone()
         return {int(number): data for number, data in json.loads(found).items()}
 
-    def cosines(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Give each document's cosine to what `Index.embed` gave; NaN where it has no vector."""
-        cosines = self._corpus.vectors.cosines(vector, len(self.owners))
-        cosines[~self._corpus.alive] = np.nan
-        return cosines
+    def _matches(self, terms: Sequence[str], field: str) -> tuple[Ints, Ints, Scores]:
+        place = self._corpus.fields.index(field)
+        keys = np.array([key(term) | place for term in terms], np.uint64)
+        return self._corpus.matches(keys, self._corpus.alive)
 
 
 def _scored(
