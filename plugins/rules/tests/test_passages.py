@@ -27,7 +27,8 @@ def test_a_briefing_quotes_what_bears_on_the_task_and_nothing_else(app, project)
     said = app.call("task_pipeline", task="Fix the rounding of invoice totals").text
     quoted = "## Rules\n- AGENTS.md:3 Shop\n  > Prices are integers of cents. Never round"
     assert quoted in said
-    assert "release" not in said and "our tools" not in said
+    rules = said.partition("## Rules")[2]
+    assert "release" not in rules and "our tools" not in rules
     assert "## Rules" not in app.call("task_pipeline", task="Add a dark theme").text
 
 

@@ -170,7 +170,8 @@ def _by_summary(query: Query, sources: Sources, table: Table, standing: Floats) 
         rows = np.append(summaries.starts, -1)[numbers]
 
     def arranged(values: Floats) -> Floats:
-        return np.append(values, 0.0)[rows]
+        in_order: Floats = np.append(values, 0.0)[rows]
+        return in_order
 
     scores = {field: each.total(query.everything) for field, each in found.items()}
     scores["stem_title"] = found["stem"].total(query.title + query.pairs)

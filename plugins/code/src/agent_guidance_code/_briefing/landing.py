@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 from agent_guidance import Services
 from agent_guidance_search import Task, read_task
 
@@ -23,6 +24,8 @@ SURE = 0.7
 """The chance of the first file from which the ranking calls itself sure."""
 
 _MOST_FILES, _MOST_DEFINITIONS = 8, 5
+# A page of prose shares words with any task, and is seldom what must change.
+_LEAST_CHANCE, _LEAST_PAGE_CHANCE = 0.001, 0.05
 _HISTORY_SECONDS = 0.05
 # In a task with less prose than this, what it points at comes first whatever the model says.
 _FEW_WORDS = 25
@@ -62,16 +65,21 @@ def rank(task: Task, sources: Sources, model: Model, reader: Files) -> Landing:
         if is_short:
             first += [n for n in weighed.order() if evidence.files["manifest"][n] == 1][:1]
         order = weighed.order(first)
-        ranked = [
-            LikelyFile(evidence.paths[n], weighed.chance(n), weighed.reasons(n)) for n in order
-        ]
+        least = np.where(evidence.files["is_prose"], _LEAST_PAGE_CHANCE, _LEAST_CHANCE)
+        ranked = (
+            LikelyFile(evidence.paths[n], weighed.chance(n), weighed.reasons(n))
+            for n in order
+            if n in (order[0], *first) or weighed.chance(n) >= least[n]
+        )
         files = _without_copies(ranked, reader)
         definitions = _definitions(files, pinned, evidence, sources, model)
     similar = evidence.precedents.alike
     if similar and files[0].path not in similar.paths:
         similar = None
     is_told = any(each in evidence.mentions.paths for each in pinned)
-    return Landing(files, definitions, is_told or files[0].chance >= SURE, similar=similar)
+    # The chances were fitted mostly on changes to code, and overrate a page that has no rival.
+    sure = is_told or (files[0].chance >= SURE and is_code(files[0].path))
+    return Landing(files, definitions, sure, similar=similar)
 
 
 def _pinned(evidence: Evidence) -> list[Spot]:
@@ -81,7 +89,7 @@ def _pinned(evidence: Evidence) -> list[Spot]:
     return spots[:_MOST_PINNED]
 
 
-def _without_copies(ranked: Sequence[LikelyFile], reader: Files) -> list[LikelyFile]:
+def _without_copies(ranked: Iterable[LikelyFile], reader: Files) -> list[LikelyFile]:
     """Keep the best files. Of near copies, the first stands for all and has all their chances."""
     kept: list[LikelyFile] = []
     for file in ranked:

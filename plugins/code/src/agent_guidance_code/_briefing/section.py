@@ -19,8 +19,8 @@ from .values import Landing, LikelyDefinition, LikelyFile, Locator
 
 _FILES_WHEN_SURE, _FILES_WHEN_UNSURE = 5, 8
 _DEFINITIONS = 5
-# Less likely than this, a file or a second definition in one is not worth a line.
-_FILE_CHANCE, _DEFINITION_CHANCE = 0.001, 0.01
+# Less likely than this, a second definition in a file is not worth a line.
+_DEFINITION_CHANCE = 0.01
 _SOURCE_CHANCE = 0.3
 _SOURCE_LINES, _SOURCE_BYTES = 60, 2_600
 _TESTED, _TESTS = 3, 2
@@ -42,8 +42,7 @@ def briefing(request: SectionRequest, services: Services, locate: Locator) -> Re
         return "\n".join([note, *map(str, places[:most])])
     if not landing.files:
         return None
-    first, *others = landing.files
-    files = [first, *(each for each in others if each.chance >= _FILE_CHANCE)][:most]
+    files = landing.files[:most]
     reader, chosen = Files(services.get(Project).root), _chosen(landing, files)
     graph, explain = open_index(services).graph, request.options.get("explain")
     lines: list[str] = []
@@ -79,9 +78,9 @@ def prompt(request: SectionRequest, _services: Services, locate: Locator) -> str
     if not landing.sure:
         return None
     path = landing.files[0].path
-    best, *others = [each for each in landing.definitions if each.path == path] or [None]
-    likely = [each for each in others if each and each.chance >= _PROMPT_CHANCE]
-    lines = [*map(_line, [best, *likely][:_IN_PROMPT])] if best else [f"- {path}"]
+    own = [each for each in landing.definitions if each.path == path][:_IN_PROMPT]
+    likely = [*own[:1], *(each for each in own[1:] if each.chance >= _PROMPT_CHANCE)]
+    lines = [*map(_line, likely)] or [f"- {path}"]
     return "\n".join(["The code that best matches this request:", *lines])
 
 

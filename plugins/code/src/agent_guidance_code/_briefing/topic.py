@@ -30,9 +30,9 @@ def measure_topic(
     term, row = chunks.term[asked], chunks.row[asked]
     in_source = standing[row] == 1
     terms = np.count_nonzero(query.opening) or 1
-    known = np.count_nonzero(np.bincount(term[in_source]))
+    known = len(np.unique(term[in_source]))
     unknown = terms - np.count_nonzero(np.bincount(term))
-    together = np.bincount(row, standing[row]).max(initial=0)
+    together = float(np.bincount(row, standing[row]).max(initial=0))
     measures = {
         "constant": 1,
         "size": np.log(chunks.size) / 8,
