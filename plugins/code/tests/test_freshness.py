@@ -2,11 +2,13 @@
 
 import shutil
 import subprocess
+import threading
+import time
 
 import pytest
-from agent_guidance.testing import commit
+from agent_guidance.testing import commit, write_files
 from agent_guidance_code._index.graph import Graph
-from agent_guidance_code._index.index import CodeIndex
+from agent_guidance_code._index.index import CodeIndex, open_index
 
 BASE = {"lib/a.py": "def f(): pass\n", "lib/b.py": "from lib.a import f\ndef b(): f()\n"}
 CALLER = "from lib.a import f\ndef {}(): f()\n"
@@ -138,3 +140,29 @@ def test_a_cache_deleted_just_before_it_is_written(context, part, monkeypatch):
     context.write({"lib/c.py": CALLER.format("c")})
     assert context.callers("f")[0] == ["lib/b.py::b", "lib/c.py::c"]
     assert context.found("pass") == ["lib/a.py"]
+
+
+def test_a_moved_project_keeps_its_index_from_a_newcomer(make_context, project, tmp_path):
+    old = make_context(AGENT_WATCHER_INTERVAL="1").write(BASE)
+    assert old.callers("f")[0] == ["lib/b.py::b"]
+    index = open_index(old.app.services())
+    mark = index.graph.mark
+    moved = make_context(project.rename(tmp_path / "moved"))
+    commit(write_files(project, {"new.py": "def f(): pass\nf()\n"}))
+    time.sleep(1.3)
+    assert (moved.callers("f")[0], index.graph.mark) == (["lib/b.py::b"], mark)
+    assert old.callers("f")[0] == ["new.py::"]
+
+
+def test_a_cancelled_call_stops_waiting_for_the_index(context, monkeypatch):
+    go, read = threading.Event(), CodeIndex._read
+
+    def cancel_and_stall(*given):
+        context.app.caller.cancelled.set()
+        go.wait()
+        read(*given)
+
+    monkeypatch.setattr(CodeIndex, "_read", cancel_and_stall)
+    result = context.write({"lib/c.py": "c = 1"})("callers", query="f")
+    go.set()
+    assert result.error == "CANCELLED"

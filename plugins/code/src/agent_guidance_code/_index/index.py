@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import logging
@@ -11,6 +12,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import attrs
 from agent_guidance import GuidanceError, Listing, Progress, Project, Services, describe
 
 from .._facts import Facts
@@ -186,12 +188,20 @@ class CodeIndex:
                     error = GuidanceError("INDEX_FAILED", f"The code index failed: {cause}.")
                 self._announce(ticket, list(self._reached), error)
             with self._turn:
-                if not self._turn.wait_for(self._is_wanted, self._interval):
-                    self._since = time.monotonic()
+                while not self._turn.wait_for(self._is_wanted, self._interval):
+                    if self._is_in_place():
+                        self._since = time.monotonic()
+                        break
         self.graph.database.close()
 
     def _is_wanted(self) -> bool:
         return self._closed or self._asked > self._reached["complete"][0]
+
+    def _is_in_place(self) -> bool:
+        """After a move, the caches belong to the repository at its new path."""
+        with contextlib.suppress(GuidanceError):
+            return attrs.evolve(self.project).key == self.project.key
+        return False
 
     def _announce(self, ticket: int, stages: list[str], fault: GuidanceError | None = None) -> None:
         with self._turn:
