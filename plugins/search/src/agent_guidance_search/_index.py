@@ -163,6 +163,7 @@ class Index:
         without: Collection[str] = (),
         boosts: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
+        centring: float = 0.0,
     ) -> Results:
         """Rank the documents that pass the filters. The others have no effect on any figure.
 
@@ -173,13 +174,15 @@ class Index:
             without: Tags that it must not have.
             boosts: Factors for the score, by tag.
             weights: Other weights of some fields, for this search.
+            centring: From 0 to 1: how much of what all the documents have in common is taken out of
+                the query's vector. It helps where most are on one subject, as a project's notes.
         """
         from ._engine.ranking import rank
 
         text = query[:MAX_QUERY_CHARACTERS]
         needs = [[tags] if isinstance(tags, str) else tags for tags in where]
         shares = [(weights or {}).get(name, weight) for name, weight in self._fields.items()]
-        asked = Query(text, max(limit, 1), shares, needs, without, boosts or {})
+        asked = Query(text, max(limit, 1), shares, needs, without, boosts or {}, centring)
         corpus = self._corpus()
         embedder, note = self._prepare(corpus)
         meaning = embedder.meaning(text) if embedder and text.strip() else None

@@ -84,3 +84,4 @@ class Query:
     where: Sequence[Collection[str]]
     without: Collection[str]
     boosts: Mapping[str, float]
+    centring: float

@@ -15,7 +15,7 @@ from .._model.encoder import Meaning
 from .._values import Hit, Query, Results
 from .._words import terms, tokens
 from .corpus import Corpus
-from .relevance import relevance
+from .relevance import Overlap, relevance
 from .segments import key
 
 Scores = NDArray[np.float64]
@@ -47,7 +47,10 @@ def rank(
     scores, cosines = matches.scores, None
     if meaning is not None:
         cosines = corpus.vectors.cosines(meaning.vector, len(visible))
-        scores = _fuse(scores, cosines, visible, semantic, meaning)
+        distinctive = cosines
+        if query.centring:
+            distinctive = cosines - query.centring * corpus.vectors.typicality(visible)
+        scores = _fuse(scores, distinctive, visible, semantic, meaning)
     scores = scores * corpus.boosts
     for tag, factor in query.boosts.items():
         scores[corpus.tagged([tag])] *= factor
@@ -66,6 +69,7 @@ def rank(
         found[place].append(matches.words[rarest[term]])
     evidence = (held @ matches.rarity).tolist()
     whole = float(matches.rarity.sum()) or 1.0
+    count = int(np.count_nonzero(visible))
     hits = []
     for (n, id_, source, data), words, weight in zip(rows, found, evidence, strict=True):
         cosine = None if cosines is None or np.isnan(cosines[n]) else float(cosines[n])
@@ -76,7 +80,7 @@ def rank(
                 source=source,
                 data=json.loads(data),
                 score=float(scores[n]),
-                relevance=relevance(weight, whole, closeness),
+                relevance=relevance(Overlap(weight, whole, count, closeness)),
                 keywords=float(matches.scores[n]),
                 coverage=weight / whole,
                 cosine=cosine,

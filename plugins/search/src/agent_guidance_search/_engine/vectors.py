@@ -33,6 +33,7 @@ class Vectors:
             self._numbers: list[NDArray[np.int64]] = []
             self._blocks: list[Floats] = []
             self.ready = 0
+            self._typical: tuple[object, Floats] | None = None
             self._waiting: collections.OrderedDict[int, str] = collections.OrderedDict()
 
     @property
@@ -80,6 +81,21 @@ class Vectors:
                 used = self.ready - number * _BLOCK_ROWS
                 cosines[rows[:used]] = block[:used] @ query
         return cosines
+
+    def typicality(self, among: NDArray[np.bool_]) -> Floats:
+        """Give each document's mean cosine to the marked ones; NaN where it has no vector."""
+        with self._lock:
+            key = self.ready, among.tobytes()
+            if self._typical and self._typical[0] == key:
+                return self._typical[1]
+            total, count = np.zeros(self._blocks[0].shape[1] if self._blocks else 0, np.float32), 0
+            for number, (block, rows) in enumerate(zip(self._blocks, self._numbers, strict=True)):
+                marked = among[rows[: self.ready - number * _BLOCK_ROWS]].astype(np.float32)
+                total += marked @ block[: len(marked)]
+                count += int(marked.sum())
+        typical = self.cosines(total / np.float32(count or 1), len(among))
+        self._typical = key, typical
+        return typical
 
     def _put(self, n: int, vector: Floats) -> None:
         row = self.ready % _BLOCK_ROWS
