@@ -199,6 +199,6 @@ def test_a_search_with_no_sure_match_shows_three_guesses(real_model, open_app, s
     for thing in ("OAuth", "SAML", "a passkey", "a magic link", "an SMS code", "a smart card"):
         save(app, thing, f"Users sign in with {thing} on the account page")
     wait_for_indexes(app)
-    assert app.call("search_memories", query="login authentication").text.startswith("No sure")
-    assert len(search(app, "login authentication")) == 3
-    assert len(search(app, "login authentication", threshold=0)) == 6
+    assert app.call("search_memories", query="proving identity").text.startswith("No sure")
+    assert len(search(app, "proving identity")) == 3
+    assert len(search(app, "proving identity", threshold=0)) == 6

@@ -13,11 +13,10 @@ from agent_guidance_search import Document, Index, Search, terms
 
 from ._memory import Memory, fold
 from ._notebook import COLLECTION, Notebook, open_notebook
+from ._ranking import fitted, ranked, without_name
 from ._settings import Settings, owner
 from ._ties.freshness import Freshness
 
-_FIELDS = {"title": 4.0, "content": 1.0, "category": 0.5}
-_SEMANTIC = 0.75
 _SPARE_HITS = 20
 _COMPARED_CHARACTERS = 2000
 _SUCCESSORS = 3
@@ -41,12 +40,13 @@ class Recalled:
     score: float = 0.0
 
 
-def open_index(services: Services, notebook: Notebook, *, semantic: float = _SEMANTIC) -> Index:
+def open_index(services: Services, notebook: Notebook, *, by_meaning: bool = True) -> Index:
     """Give the index, up to date. Never call it within the notebook's `writing`."""
     project = owner(services)
     partition = f"{services.get(Settings).store}:{project.key if project else ''}"
+    semantic = fitted().semantic if by_meaning else 0
     index = services.get(Search).index(
-        "memories-2", _FIELDS, partition=partition, semantic=semantic
+        "memories-2", fitted().fields, partition=partition, semantic=semantic
     )
     index.follow(notebook.store, COLLECTION, _describe)
     return index
@@ -67,9 +67,12 @@ def recall(
         where.append(f"category:{fold(category)}")
     if project:
         where.append(f"project:{project}")
-    results = open_index(services, notebook).search(query, limit + _SPARE_HITS, where=where)
-    # A note with every word of the query should not lose to those with one of them in the title.
-    scores = {hit.id: hit.score * (1 + 1.5 * hit.coverage**4) for hit in results.hits}
+    index, many = open_index(services, notebook), limit + _SPARE_HITS
+    results = judged = ranked(index, query, many, where, fitted())
+    if (rest := without_name(query, services.project)) != query:
+        judged = ranked(index, rest, many, where, fitted())
+    relevances = {hit.id: hit.relevance for hit in judged.hits}
+    scores = {hit.id: hit.score for hit in results.hits}
     with notebook.reading() as memories:
         best = [memories.get(id_) for id_ in sorted(scores, key=lambda id_: -scores[id_])[:limit]]
     for memory in filter(None, best):
@@ -78,7 +81,7 @@ def recall(
     hits = sorted(results.hits, key=lambda hit: -scores[hit.id])
     with notebook.reading():
         found = [
-            Recalled(notebook.items[hit.id], hit.relevance, frozenset(hit.matched))
+            Recalled(notebook.items[hit.id], relevances.get(hit.id, 0.0), frozenset(hit.matched))
             for hit in hits
             if hit.id in notebook.items
         ]
@@ -95,7 +98,7 @@ def recall(
 def close_to(services: Services, notebook: Notebook, memory: Memory) -> list[Memory]:
     """Give the memories that say nearly the same in other words or figures, the latest first."""
     query = f"{memory.title} {memory.content[:_COMPARED_CHARACTERS]}"
-    hits = open_index(services, notebook, semantic=0).search(query, _SPARE_HITS).hits
+    hits = open_index(services, notebook, by_meaning=False).search(query, _SPARE_HITS).hits
     with notebook.reading():
         others = [notebook.items[hit.id] for hit in hits if hit.id in notebook.items]
     key = memory.text_key()
@@ -104,8 +107,8 @@ def close_to(services: Services, notebook: Notebook, memory: Memory) -> list[Mem
 
 
 def _score(found: Recalled) -> float:
-    """An answer in other words has a relevance as low as 0.01, which the root lifts above 0.3."""
-    return math.pow(found.relevance, 0.25)
+    """An answer in other words has a relevance as low as 0.03, which the root lifts above 0.3."""
+    return math.cbrt(found.relevance)
 
 
 def _describe(id_: str, record: Record) -> Iterator[Document]:
@@ -118,9 +121,13 @@ def _describe(id_: str, record: Record) -> Iterator[Document]:
         {"title": "\n".join(memory.titles), "content": memory.content, "category": memory.category},
         passage=f"{memory.title}: {memory.content[:_COMPARED_CHARACTERS]}",
         tags=[f"category:{fold(memory.category)}", *(f"project:{key}" for key in memory.projects)],
-        # BM25 and the model both favour a note of a few words, which seldom holds an answer.
-        boost=(len(memory.content[:_FULL_LENGTH]) / _FULL_LENGTH) ** 0.1,
+        boost=length_boost(memory.content),
     )
+
+
+def length_boost(content: str) -> float:
+    """BM25 and the model both favour a note of a few words, which seldom holds an answer."""
+    return math.pow(len(content[:_FULL_LENGTH]) / _FULL_LENGTH, 0.1)
 
 
 def _containing(notebook: Notebook, query: str, category: str) -> Iterator[tuple[str, Recalled]]:
