@@ -78,8 +78,8 @@ class Api:
     def _get(self, path: str, **parameters: str) -> _http.Response:
         pause = self._cache.get("pause", *self.account)
         if pause and (left := pause.time + pause.value - time.time()) > 0:
-            said = self._cache.get("reason for the pause", *self.account)
-            raise self._limited(left, said.value if said else "")
+            reason = self._cache.get("reason for the pause", *self.account)
+            raise self._limited(left, reason.value if reason else "")
         try:
             response = _http.get(self._address, path, parameters, self._env, self._deadline)
         except GuidanceError as error:

@@ -162,6 +162,7 @@ def _record(entry: Entry, with_body: bool, library: Library) -> tuple[str, dict[
         "kind": f"{entry.kind}, {entry.category}, {entry.phase} phase",
         "description": entry.description,
         "frameworks": ", ".join(entry.frameworks),
+        "versions": entry.versions,
         "dependencies": ", ".join(entry.dependencies),
         f"files (get {entry.id}/<path>)": ", ".join(shown),
     }

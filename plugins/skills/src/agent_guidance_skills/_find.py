@@ -1,22 +1,20 @@
-"""`guidance` search, recommend and feedback, and the briefing's section."""
+"""`guidance` search, recommend and feedback."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+import itertools
+from collections.abc import Callable
 
+import attrs
 from agent_guidance import GuidanceError, Reply, SectionRequest, Services
 from agent_guidance_search import Search
 
-from ._briefing.offer import clear_winner, offer
-from ._briefing.passage import passage
 from ._browse import Limit, valid_filters
 from ._library.feedback import Feedback
-from ._library.lines import line, unreadable_lines
-from ._library.service import Library, Match, Matches, in_lifecycle_order
+from ._library.lines import line, match_data, unreadable_lines
+from ._library.service import Library, Match, Matches
 
 NOTHING_FITS = "Nothing fits: no skill is about this."
-_OFFERED, _PASSAGE_BYTES = 3, 1200
 
 
 def search(
@@ -37,8 +35,10 @@ def search_section(request: SectionRequest, services: Services) -> Reply | None:
     library = services.get(Library)
     matches = library.search(request.task, request.options.get("limit", 5))
     found = [match for match in matches.found if match.relevance >= Search.FITS]
-    lines = [line(match.entry, width=130) for match in found]
-    return Reply("\n".join([*lines, matches.note]).strip(), _data(found)) if found else None
+    if not found:
+        return None
+    lines = [*(line(match.entry, width=130) for match in found), matches.note]
+    return Reply("\n".join(lines).strip(), list(map(match_data, found)))
 
 
 def recommend(
@@ -62,27 +62,6 @@ def feedback(identifier: str, rating: int, services: Services, query: str | None
     return Reply(text, {"id": entry.id, "ema": ema, "task": task})
 
 
-def briefing(request: SectionRequest, services: Services) -> Reply:
-    """Offer a few skills in lifecycle order, with the passage that best serves the task."""
-    limit = min(request.options.get("limit", _OFFERED), _OFFERED)
-    matches = offer(services, request.task, limit, request.options.get("focus", "general"))
-    blocks = {
-        m.entry.id: line(m.entry, f"{m.entry.phase}; {m.reason}", 130)
-        for m in in_lifecycle_order(matches.found)
-    }
-    ending = ["Whole text: guidance get, include_content=true." if blocks else NOTHING_FITS]
-    ending += filter(None, [matches.note, *unreadable_lines(services.get(Library), 2)])
-    inlined, best = [], clear_winner(matches.found)
-    # A project's own skills are a stranger's words until the agent asks for them.
-    if best and best.origin != "project":
-        room = request.budget - len("\n".join([*blocks.values(), *ending]).encode())
-        if text := passage(services, best, request.task, min(room, _PASSAGE_BYTES)):
-            blocks[best.id] += "\n" + text
-            inlined.append(best.id)
-    text = "\n".join([*blocks.values(), *ending])
-    return Reply(text, _data(matches.found), facts={"skills": inlined})
-
-
 def not_blank(query: str) -> str:
     """Refuse a query with nothing in it."""
     if not query.strip():
@@ -94,19 +73,9 @@ def _listing(
     query: str, matches: Matches, services: Services, detail: Callable[[Match], str]
 ) -> Reply:
     Feedback(services).offered(query, (match.entry.id for match in matches.found))
-    lines = [line(match.entry, detail(match)) for match in matches.found] or [NOTHING_FITS]
+    # A skill scores at least as much as those that it outranks, so scores never rise down a list.
+    scores = list(itertools.accumulate((m.relevance for m in reversed(matches.found)), max))
+    found = [attrs.evolve(match, relevance=scores.pop()) for match in matches.found]
+    lines = [line(match.entry, detail(match)) for match in found] or [NOTHING_FITS]
     lines += filter(None, [matches.note, *unreadable_lines(services.get(Library), 2)])
-    return Reply("\n".join(lines), {"results": _data(matches.found), "note": matches.note})
-
-
-def _data(matches: Sequence[Match]) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": m.entry.id,
-            "origin": m.entry.origin,
-            "phase": m.entry.phase,
-            "description": m.entry.description,
-        }
-        | {"relevance": round(m.relevance, 3), "reason": m.reason}
-        for m in matches
-    ]
+    return Reply("\n".join(lines), {"results": list(map(match_data, found)), "note": matches.note})

@@ -20,6 +20,7 @@ from agent_guidance import (
 
 from . import _browse, _find
 from ._advice import operations, workflows
+from ._briefing import section
 from ._library.lines import unreadable_lines
 from ._library.service import Library
 from ._settings import Settings
@@ -115,7 +116,7 @@ def guidance_sections() -> list[Section]:
     rule = "Look up standards and skills with `guidance` before you write or review code."
     return [
         Section("client-rules", "guidance", lambda *_: rule, order=30),
-        Section("briefing", "Skills", _find.briefing, order=900, share=1.5),
+        Section("briefing", "Skills", section.section, order=900, share=1.5),
         Section("search", "Skills", _find.search_section, order=900),
         Section("diagnose", "Skills", _report, order=200),
     ]

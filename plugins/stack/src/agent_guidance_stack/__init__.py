@@ -1,5 +1,5 @@
 """A project's languages and frameworks, as a service: `services.get(Stack)`."""
 
-from ._stack import Framework, Package, Stack, canonical, mentioned
+from ._stack import Framework, Package, Stack, canonical, language_named, mentioned
 
-__all__ = ["Framework", "Package", "Stack", "canonical", "mentioned"]
+__all__ = ["Framework", "Package", "Stack", "canonical", "language_named", "mentioned"]

@@ -82,6 +82,12 @@ def _known_names() -> frozenset[str]:
     return frozenset(name for table in tables for name in table)
 
 
+def language_named(label: str) -> str:
+    """Give the language that a name or a file ending such as `tsx` stands for; else nothing."""
+    name, endings = canonical(label), knowledge()["languages"]
+    return next((each for each in endings if name in (each, *endings[each].split())), "")
+
+
 def canonical(name: str) -> str:
     """Give the one spelling of a language or framework: `Next.js` and `next` are `nextjs`."""
     name = re.sub(r"[\s_]+", "-", name.strip().lower())

@@ -82,8 +82,8 @@ def _joined(from_names: Stack, manifests: list[Package | str]) -> Stack:
     packages = tuple(each for each in manifests if isinstance(each, Package))
     problems = (*from_names.problems, *(each for each in manifests if isinstance(each, str)))
     named: dict[str, Framework] = {}
-    for holder in (*packages, from_names):
-        for framework in holder.frameworks:
+    for listed in (*(package.frameworks for package in packages), from_names.frameworks):
+        for framework in listed:
             named.setdefault(framework.name, framework)
     frameworks = tuple(named.values())
     return attrs.evolve(from_names, frameworks=frameworks, packages=packages, problems=problems)

@@ -1,116 +1,106 @@
-"""Which skills are worth an agent's tokens when it did not ask."""
+"""Which skills are worth an agent's attention when it did not ask."""
 
 from __future__ import annotations
 
-import functools
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 from agent_guidance import Services
-from agent_guidance_search import terms
-from agent_guidance_stack import Stack
+from agent_guidance_search import Task, read_task
+from agent_guidance_stack import Stack, language_named, mentioned
 
 from .._library.feedback import Feedback
+from .._library.fitted import fitted
 from .._library.service import Library, Match, Matches
-from .._reading.entry import Entry
+from .candidates import Candidate, candidates
 
-_WORD = re.compile(r"[\w+#]+")
-# Where a file lies says little of what is to be done with it.
-_FOLDERS = re.compile(r"(?<![\w./-])[\w./-]*/(?=[\w-]+\.[a-z])")
-_TASK_CHARACTERS = 20_000
-# These say that work is wanted, not what it is about.
-_REQUESTS = """add fix make create implement write update change remove use let need want get set
-    help new support keep take give show see try work continue"""
-# These occur in tasks on any subject.
-_EVERYWHERE = """app application user customer project code file function method class module page
-    list error bug issue problem crash wrong up out not no none all one two name type value run"""
+# A small edit needs no skill, whatever file or subject it mentions.
 _CHORE = re.compile(
     r"\b(typos?|misspel\w+|spelling|wording|reword|rename|unused|whitespace|copyright)\b"
-    r"|\b(text|label|title|message|colou?r)\b.* (from|to) |^(re-?run|run|print|move|delete) ",
+    r"|\b(text|label|title|message|colou?r)\b.{0,100} (from|to) |^(re-?run|run|print|move|delete) ",
     re.IGNORECASE,
 )
-_CHORE_CHARACTERS = 100
-_WORDS_PER_SIGN, _MOST_SIGNS = 25, 4
-_LIKELY, _ON_ONE_SIGN, _ON_NO_SIGN = 0.4, 0.75, 0.95
-_RUNNER_UP, _AS_GOOD = 0.7, 0.88
-_CANDIDATES = 10
+_CHORE_CHARACTERS, _REPORT_WORDS = 100, 15
+_FOR_THE_FOCUS = 0.5  # Added to the log odds.
 
 
 def offer(services: Services, task: str, limit: int, focus: str = "general") -> Matches:
-    """Give the skills that say they are for this task, best first; often none.
+    """Give the skills that are for this task, the project's own first; often none."""
+    read = read_task(task)
+    found, note = candidates(services.get(Library), services.get(Stack), read)
+    by_meaning = any(each.match.by_meaning for each in found)
+    weights = fitted()["hybrid" if by_meaning else "keywords"]
+    chosen = choose(read, found, weights, focus)[:limit]
+    Feedback(services).offered(read.gist, (match.entry.id for match in chosen))
+    return Matches(chosen, note)
 
-    A word of the task in a skill's name or description is a sign. Words in its body rank it, but
-    are seldom a reason to offer it: any long text shares a few with any task.
+
+def choose(
+    task: Task, found: Sequence[Candidate], weights: Mapping[str, float], focus: str = "general"
+) -> list[Match]:
+    """Pick among the candidates. A match's relevance is then the chance that it is on topic.
+
+    Args:
+        task: What the candidates were found for.
+        found: Best first.
+        weights: Those of the features, and the log odds that an offer needs: `threshold`; the
+            higher `report_threshold`; and the lower `own_threshold` for the project's skills.
+        focus: A category to favour.
     """
-    text = _FOLDERS.sub("", task[:_TASK_CHARACTERS])
-    ranked = services.get(Library).recommend(gist(text), _CANDIDATES, focus=focus)
-    # Naming the project's own framework does not say which of its skills is meant.
-    stack = " ".join(sorted(services.get(Stack).names))
-    subject = _subject(text)
-    telling = {word for word in subject if not _among(word, f"{_EVERYWHERE} {stack}")}
-    found: list[Match] = []
-    covered: set[str] = set()
-    for match in ranked.found:
-        signs = sorted(_signs(subject, match.entry), key=lambda word: word not in telling)
-        share = match.score / (found[0] if found else ranked.found[0]).score
-        adds = not covered.issuperset(telling.intersection(signs))
-        stands = share >= _AS_GOOD or (share >= _RUNNER_UP and adds)
-        if telling.isdisjoint(signs) and (found or any(_among(word, stack) for word in signs)):
-            continue
-        if stands and match.relevance >= _needed_relevance(text, match.entry, signs, telling):
-            words, mark, rest = match.reason.partition(";")
-            words = f"matches {', '.join(signs[:3])}" if signs else words
-            found.append(attrs.evolve(match, reason=words + mark + rest))
-            covered.update(signs)
-    Feedback(services).offered(task, (match.entry.id for match in found[:limit]))
-    return Matches(found[:limit], ranked.note)
+    is_chore = len(task.text) < _CHORE_CHARACTERS and bool(_CHORE.search(task.title))
+    usual = "report_threshold" if is_report(task) else "threshold"
+    chosen: dict[str, Match] = {}
+    for each in found:
+        entry = each.match.entry
+        odds = sum(weights[name] * value for name, value in each.features.items())
+        odds += _FOR_THE_FOCUS if entry.category == focus else 0
+        is_own = entry.origin == "project" and bool(each.words)
+        if odds >= weights["own_threshold" if is_own else usual] and (
+            not is_chore or len(each.words) > 1
+        ):
+            chosen[entry.id] = _explained(each, 1 / (1 + math.exp(-odds)))
+    ranked = sorted(chosen.values(), key=lambda m: (m.entry.origin != "project", -m.relevance))
+    if is_chore:
+        return ranked
+    brought = _of_named_frameworks(task, found, ranked)
+    # It stands before the weaker offers, so that a limit does not cut it.
+    return [*ranked[:2], *brought, *ranked[2:]]
 
 
-def clear_winner(matches: Sequence[Match]) -> Entry | None:
-    """Give the best, unless another is as good: then the agent is the better judge."""
-    rivals = [match for match in matches if match.score >= _AS_GOOD * matches[0].score]
-    return rivals[0].entry if len(rivals) == 1 else None
+def is_report(task: Task) -> bool:
+    """Whether a task has a body, as an issue does. Most are about the project's own code."""
+    return bool(task.code or task.frames) or len(task.prose.split()) > _REPORT_WORDS
 
 
-def _needed_relevance(task: str, entry: Entry, signs: Sequence[str], telling: set[str]) -> float:
-    """The fewer the signs, the surer the search has to be."""
-    strong = telling.intersection(signs)
-    needed = min(2 + len(task.split()) // _WORDS_PER_SIGN, _MOST_SIGNS)
-    if len(task) < _CHORE_CHARACTERS and _CHORE.search(task):
-        return _LIKELY if len(strong) >= needed else math.inf
-    if strong and (len(signs) >= needed or strong == telling):
-        return _LIKELY
-    if needed > 2 or not telling:
-        return math.inf
-    if any(_among(word, entry.id) for word in strong):
-        return _LIKELY
-    return _ON_ONE_SIGN if strong else _ON_NO_SIGN
+def _of_named_frameworks(
+    task: Task, found: Sequence[Candidate], chosen: Sequence[Match]
+) -> list[Match]:
+    """Give a skill for each framework that the title names and no chosen skill covers.
+
+    In a report, a framework is more often the setting than the subject. There it brings a skill
+    only if no other is named, and if there is no doubt which of its skills is meant.
+    """
+    covered = {name for match in chosen for name in match.entry.frameworks}
+    named = {name for each in found for name in each.named if not language_named(name)}
+    brought = []
+    for name in sorted(named - covered):
+        its = [each for each in found if name in each.named and _is_for(each, name)]
+        if its and (not is_report(task) or len(its) == len(mentioned(task.title)) == 1):
+            brought.append(attrs.evolve(its[0].match, relevance=0, reason=f"the task names {name}"))
+    return list({match.entry.id: match for match in brought}.values())
 
 
-def gist(task: str) -> str:
-    """Give a text without the words that only ask for work."""
-    return _WORD.sub(lambda w: "" if _among(w[0], _REQUESTS) else w[0], task[:_TASK_CHARACTERS])
+def _is_for(candidate: Candidate, framework: str) -> bool:
+    """Whether the framework is a skill's subject, and not just one that it can be used with."""
+    entry = candidate.match.entry
+    return framework == entry.frameworks[0] or framework in mentioned(entry.id)
 
 
-def _subject(task: str) -> list[str]:
-    """Give the gist's words, one for each stem. Of numbers, only status codes say anything."""
-    words = {_stems(word): word for word in _WORD.findall(gist(task))}
-    return [
-        word for stems, word in words.items() if stems and not (word.isdigit() and len(word) != 3)
-    ]
-
-
-def _signs(subject: Collection[str], entry: Entry) -> list[str]:
-    about = _stems(" ".join([entry.id, entry.description, *entry.triggers]))
-    return [word for word in subject if _stems(word) <= about]
-
-
-def _among(word: str, words: str) -> bool:
-    return bool(stems := _stems(word)) and stems <= _stems(words)
-
-
-@functools.lru_cache(4096)
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(terms(text))
+def _explained(candidate: Candidate, chance: float) -> Match:
+    match = candidate.match
+    words, mark, rating = match.reason.partition(";")
+    if candidate.words:
+        words = f"matches {', '.join(candidate.words[:3])}"
+    return attrs.evolve(match, relevance=chance, reason=words + mark + rating)

@@ -30,7 +30,7 @@ class Feedback:
     def __init__(self, services: Services) -> None:
         self._store = store = services.get(Stores).open(Location("skill-ratings"))
         self._ratings: View[Record] = services.keep(
-            (Feedback, store), lambda: View(store, _COLLECTION, lambda _, record: record)
+            (Feedback, id(store)), lambda: View(store, _COLLECTION, lambda _, record: record)
         )
         self._offers = services.keep(_Offers, _Offers)
         self._context = services.caller.owner, services.project and services.project.root

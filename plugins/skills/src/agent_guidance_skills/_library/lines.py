@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._reading.entry import Entry
-from .service import Library
+from .service import Library, Match
 
 _UNREADABLE_SHOWN = 5
 
@@ -19,6 +21,19 @@ def line(entry: Entry, detail: str = "", width: int = 220) -> str:
     if len(text) > width:
         text = text[:width].rpartition(" ")[0] + " …"
     return f"- {entry.id} ({'; '.join(marks)}) {text}".rstrip()
+
+
+def match_data(match: Match) -> dict[str, Any]:
+    """Give a match as JSON values."""
+    entry = match.entry
+    return {
+        "id": entry.id,
+        "origin": entry.origin,
+        "phase": entry.phase,
+        "description": entry.description,
+        "relevance": round(match.relevance, 3),
+        "reason": match.reason,
+    }
 
 
 def unreadable_lines(library: Library, most: int = _UNREADABLE_SHOWN) -> list[str]:

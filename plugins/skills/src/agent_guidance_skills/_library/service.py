@@ -9,18 +9,18 @@ from collections.abc import Sequence
 
 import attrs
 from agent_guidance import GuidanceError, Services
-from agent_guidance_search import Hit, Search
+from agent_guidance_search import Hit, Search, read_task
 from agent_guidance_stack import Stack, mentioned
 
 from .._outside.record import Outside, Pin
-from .._reading.entry import PHASES, Entry
+from .._reading.entry import Entry
 from .._settings import Settings
 from .feedback import Feedback
+from .fitted import fitted
 from .precedence import Precedence
-from .shelf import FIELDS, Shelf
+from .shelf import Shelf
 from .sources import sources
 
-_SEMANTIC = 0.35
 _CANDIDATES = 30
 _FOR_THE_STACK, _FOR_THE_FOCUS = 1.15, 1.15
 _SHARE_OF_BEST = 0.6
@@ -28,11 +28,19 @@ _SHARE_OF_BEST = 0.6
 
 @attrs.frozen
 class Match:
-    """An entry that fits a query, and why."""
+    """An entry that was found for a query.
+
+    Attributes:
+        score: Orders the matches of one query.
+        relevance: From 0 to 1: how likely it is to be about the query.
+        by_meaning: The model had a part in finding it.
+        reason: Why it was found, in a few words.
+    """
 
     entry: Entry
     score: float
     relevance: float
+    by_meaning: bool
     reason: str
 
 
@@ -49,7 +57,9 @@ class Library:
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.index = services.get(Search).index("skills-2", FIELDS, semantic=_SEMANTIC)
+        ranking = fitted()["ranking"]
+        fields = {"description": ranking["description"], "body": 1.0}
+        self.index = services.get(Search).index("skills-3", fields, semantic=ranking["semantic"])
         self._faults: dict[str, str] = {}
         self.pins: dict[str, Pin] = {}
         try:
@@ -122,21 +132,39 @@ class Library:
         self, query: str, limit: int, category: str | None = None, kind: str | None = None
     ) -> Matches:
         """Rank by the query and by ratings on like tasks; give none if even the best do not fit."""
+        ranked = self.rank(query, max(limit, _CANDIDATES), category=category, kind=kind)
+        fits = any(match.relevance >= Search.FITS for match in ranked.found[:5])
+        return Matches(ranked.found[:limit] if fits else [], ranked.note)
+
+    def rank(
+        self,
+        query: str,
+        limit: int,
+        *,
+        category: str | None = None,
+        kind: str | None = None,
+        own: bool | None = None,
+    ) -> Matches:
+        """Give the best entries, however badly they fit.
+
+        With `own`, only the project's are ranked; if it is false, only the others.
+        """
+        tags = [s.tag for s in self._shelves if own in (None, s.source.origin == "project")]
+        if not tags:
+            return Matches([], "")
         where = [
             f"{key}:{value}" for key, value in (("category", category), ("kind", kind)) if value
         ]
         results = self.index.search(
             query,
-            max(limit, _CANDIDATES),
-            where=[[shelf.tag for shelf in self._shelves], *where],
+            limit,
+            where=[tags, *where],
             without=self._view.left_out,
         )
         lift = Feedback(self._services).lifts(query)
         pairs = [(self._view.by_document.get(hit.id), hit) for hit in results.hits]
         found = [_match(entry, hit, lift(entry.id)) for entry, hit in pairs if entry]
-        found.sort(key=lambda match: -match.score)
-        fits = any(match.relevance >= Search.FITS for match in found[:5])
-        return Matches(found[:limit] if fits else [], results.note)
+        return Matches(sorted(found, key=lambda match: -match.score), results.note)
 
     def recommend(
         self,
@@ -147,16 +175,14 @@ class Library:
         kind: str = "skill",
     ) -> Matches:
         """Pick the skills worth offering for a task in this project, best first."""
+        task = read_task(task).gist or task
         ranked = self.search(task, _CANDIDATES, category, kind)
         used, named = self._services.get(Stack).names, mentioned(task)
         found = []
         for match in ranked.found:
             entry, score, reason = match.entry, match.score, match.reason
             shared = sorted(used.intersection(entry.frameworks))
-            foreign = (
-                entry.frameworks and used and not shared and named.isdisjoint(entry.frameworks)
-            )
-            if entry.manual or foreign or match.relevance < Search.FITS:
+            if entry.manual or is_foreign(entry, used, named) or match.relevance < Search.FITS:
                 continue
             if shared:
                 score, reason = score * _FOR_THE_STACK, f"{reason}; the project uses {shared[0]}"
@@ -167,13 +193,15 @@ class Library:
         return Matches(found, ranked.note)
 
 
-def in_lifecycle_order(matches: Sequence[Match]) -> list[Match]:
-    """Sort by phase, keeping the best first within each."""
-    return sorted(matches, key=lambda match: PHASES.index(match.entry.phase))
+def is_foreign(entry: Entry, used: frozenset[str], named: frozenset[str]) -> bool:
+    """Whether a skill is for frameworks that neither the project uses nor the task names."""
+    if entry.origin == "project" or not (entry.frameworks and used):
+        return False
+    return (used | named).isdisjoint(entry.frameworks)
 
 
 def _match(entry: Entry, hit: Hit, lift: float) -> Match:
     reason = f"matches {', '.join(hit.matched[:3])}" if hit.matched else "close in meaning"
     if lift != 1:
         reason += f"; rated {'well' if lift > 1 else 'poorly'} on like tasks"
-    return Match(entry, hit.score * lift, hit.relevance, reason)
+    return Match(entry, hit.score * lift, hit.relevance, hit.cosine is not None, reason)

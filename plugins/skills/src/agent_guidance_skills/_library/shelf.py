@@ -13,7 +13,6 @@ from agent_guidance_search import Document, Index
 from .._reading.entry import Entry, parse
 from .._reading.folders import Source, check_target, scan
 
-FIELDS = {"description": 0.7, "body": 1.0}
 _BATCH = 500
 
 

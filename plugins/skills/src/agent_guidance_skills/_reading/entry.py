@@ -47,6 +47,7 @@ class Entry:
         origin: `project`, `user`, `catalog`, or a library's name.
         kind: `skill`, or for a document what its front matter says, by default `standard`.
         frameworks: It is of use only with one of these.
+        versions: The major versions that it was written for, such as `svelte 5+, express 4-5`.
         manual: Its author asks that it never be offered unasked.
         scope: The folders that it lies in within its source, such as `apps:shop`.
         digest: Of its text. Equal digests mean copies of one skill.
@@ -64,6 +65,7 @@ class Entry:
     dependencies: tuple[str, ...] = attrs.field(converter=_strings)
     triggers: tuple[str, ...] = attrs.field(converter=_strings)
     manual: bool
+    versions: str = ""
     scope: str = ""
     digest: str = ""
 
@@ -129,6 +131,7 @@ def parse(path: str, origin: str, scope: str = "") -> tuple[Entry, str]:
         dependencies=_words(keys.get("dependencies")),
         triggers=map(redact, filter(None, triggers)),
         manual=text_of(keys.get("disable_model_invocation")).lower() in ("true", "yes"),
+        versions=text_of(keys.get("versions")),
         scope=scope,
         digest=hashlib.sha256(f"{front}\0{body.strip()}".encode()).hexdigest()[:16],
     ), body
