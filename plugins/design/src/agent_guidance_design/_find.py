@@ -96,7 +96,7 @@ def _answer(
         return _reply([], advice, found.note)
     keys = f"Give an id as the query: {browse}/ and one of {', '.join(table(browse))}."
     rows = essentials(browse)[:limit]
-    return _reply(rows, "Nothing fits." + " These matter most:" * bool(rows), keys)
+    return _reply(rows, "Nothing fits. These matter most:" if rows else "Nothing fits.", keys)
 
 
 def _reply(rows: Sequence[Row], before: str = "", after: str = "") -> Reply:

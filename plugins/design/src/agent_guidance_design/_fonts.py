@@ -21,14 +21,17 @@ def of_pair(pair: Row) -> list[Row]:
 
 def family(font: Row) -> str:
     """Give a `font-family` that works with Fontsource, which renames variable fonts, and Google."""
-    names = [f"{font['name']} Variable"] * _is_variable(font) + [font["name"]]
+    names = [f"{font['name']} Variable", font["name"]] if _is_variable(font) else [font["name"]]
     return ", ".join([*(f'"{name}"' for name in names), _FALLBACKS[font["category"]]])
 
 
 def loading(fonts: Sequence[Row]) -> str:
     """Name the npm packages, and the hosted style sheet that can stand in for them."""
     distinct = {font.key: font for font in fonts}.values()
-    packages = " ".join(f"@fontsource{'-variable' * _is_variable(f)}/{f.key}" for f in distinct)
+    packages = " ".join(
+        f"@fontsource-variable/{font.key}" if _is_variable(font) else f"@fontsource/{font.key}"
+        for font in distinct
+    )
     families = "&".join(
         f"family={font['name'].replace(' ', '+')}:wght@{font['weights'].replace(', ', ';')}"
         for font in distinct

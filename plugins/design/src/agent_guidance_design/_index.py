@@ -19,7 +19,7 @@ _EXAMPLE, _EXAMPLES_EACH, _KEYWORDS_TOGETHER = "example", 30, 3
 
 
 @attrs.frozen
-class Found:
+class RowHits:
     """Hits, best first, and the index's note."""
 
     hits: Sequence[Hit]
@@ -46,17 +46,17 @@ def open_index(services: Services, semantic: float = _SEMANTIC) -> Index:
     return index
 
 
-def find(services: Services, query: str, tables: Collection[str], limit: int) -> Found:
+def find(services: Services, query: str, tables: Collection[str], limit: int) -> RowHits:
     """Rank the rows of some tables."""
     if set(tables) != {"product"}:
         results = open_index(services).search(query, limit, where=[tables])
-        return Found(results.hits, results.note)
+        return RowHits(results.hits, results.note)
     index = open_index(services, _SEMANTIC_FOR_PRODUCTS)
     results = index.search(query, limit * _EXAMPLES_EACH, where=[["product", _EXAMPLE]])
     best: dict[str, Hit] = {}
     for hit in results.hits:
         best.setdefault(hit.source, attrs.evolve(hit, id=hit.source))
-    return Found(list(best.values())[:limit], results.note)
+    return RowHits(list(best.values())[:limit], results.note)
 
 
 def _examples(product: Row) -> Iterator[Document]:

@@ -92,7 +92,8 @@ def _product(wish: str, services: Services) -> tuple[Row, list[str], str]:
     retry = "To choose, add its id to the query"
     if found.best >= Search.FITS:
         others = ", ".join(each.id for each in fits[1:])
-        return fits[0], [f"It could also be {others}. {retry}."] * bool(others), found.note
+        doubts = [f"It could also be {others}. {retry}."] if others else []
+        return fits[0], doubts, found.note
     verdict = "This type is a guess" if fits else "No type fits, so these are general defaults"
     doubt = f"{verdict}. {retry}: product/ and one of {', '.join(table('product'))}."
     return fits[0] if fits else table("product")["general"], [doubt], found.note
