@@ -35,7 +35,7 @@ _PLUGINS = "search", "stack", "skills"
 _MODES = {"hybrid": {}, "keywords": {"AGENT_GUIDANCE_SEARCH_MODEL": "none"}}
 _GRID = list(itertools.product((0.4, 0.7, 1.0), (0.3, 0.35, 0.4, 0.5)))
 _SHARES = {"catalog": 1, "addy": 0.3, "skillsbench": 0.1, "issue": 2, "title": 1, "off-topic": 0.3}
-_RECALL = {"threshold": 0.87, "own_threshold": 0.93}
+_RECALL = {"threshold": 0.87, "own_threshold": 0.92}
 _PRECISION = 0.93  # Of the offers for long reports.
 _FOLDS = 5
 

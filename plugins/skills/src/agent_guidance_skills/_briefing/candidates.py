@@ -33,12 +33,14 @@ class Candidate:
 
     Attributes:
         words: The words of the task's title that its id, description or triggers hold.
+        opens: They also hold the title's first word and one of the next, as in "write … tests".
         named: Those of its frameworks that the title names.
         features: What the fitted weights are multiplied by.
     """
 
     match: Match
     words: Sequence[str]
+    opens: bool
     named: Sequence[str]
     features: dict[str, float]
 
@@ -55,6 +57,7 @@ def candidates(library: Library, stack: Stack, task: Task) -> tuple[list[Candida
     common = _stems(f"{_EVERYWHERE} {' '.join(sorted(stack.names))}")
     words, asked = _words(title), frozenset(terms(whole)) - common
     telling = [word for word in words if not _stems(word) <= common]
+    opening = terms(task.title)[:3]
     found, note = [], ""
     for own in (True, False):
         ranked = library.rank(whole, _SEARCHED, kind="skill", own=own)
@@ -70,7 +73,7 @@ def candidates(library: Library, stack: Stack, task: Task) -> tuple[list[Candida
             if place >= _KEPT and not its_names:
                 continue
             rival = max((other.score for other in group if other is not match), default=0)
-            lead = match.score / rival - 1 if rival else float(own)
+            lead = match.score / rival - 1 if rival else 0.0
             signs = [word for word in telling if _stems(word) <= about]
             name = _stems(entry.id) - common
             features = {
@@ -80,13 +83,15 @@ def candidates(library: Library, stack: Stack, task: Task) -> tuple[list[Candida
                 "task_words": math.log1p(len(asked & about)),
                 "name_in_title": len(name & _stems(title)) / (len(name) or 1),
                 "behind_best": min(lead, 0),
-                "ahead_of_next": min(max(lead, 0), 0.5),
+                # To lead the few skills of a project says nothing.
+                "ahead_of_next": 0.0 if own else min(max(lead, 0), 0.5),
                 "framework_named": float(bool(its_names)),
                 "identifiers": math.log1p(len(task.names)),
                 "has_code": float(bool(task.code or task.frames)),
                 "length": math.log(len(asked) + 1),
             }
-            found.append(Candidate(match, signs, its_names, features))
+            opens = bool(opening) and opening[0] in about and not about.isdisjoint(opening[1:])
+            found.append(Candidate(match, signs, opens, its_names, features))
     return found, note
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 from agent_guidance import Services
-from agent_guidance_search import Task, read_task
+from agent_guidance_search import Task, read_task, terms
 from agent_guidance_stack import Stack, language_named, mentioned
 
 from .._library.feedback import Feedback
@@ -51,22 +51,35 @@ def choose(
     """
     is_chore = len(task.text) < _CHORE_CHARACTERS and bool(_CHORE.search(task.title))
     usual = "report_threshold" if is_report(task) else "threshold"
-    chosen: dict[str, Match] = {}
-    for each in found:
+    usable = [each for each in found if not is_chore or len(each.words) > 1]
+    odds = {each.match.entry.id: _log_odds(each, weights, focus) for each in usable}
+    likely = [each for each in usable if odds[each.match.entry.id] >= weights[usual]]
+    others = [each.match.entry.id for each in likely if each.match.entry.origin != "project"]
+    subjects = set(terms(" ".join(others[:1])))
+
+    def is_own_and_near(each: Candidate) -> bool:
+        """The project's skill needs less evidence, and none on the subject of the best other offer."""
         entry = each.match.entry
-        odds = sum(weights[name] * value for name, value in each.features.items())
-        odds += _FOR_THE_FOCUS if entry.category == focus else 0
-        is_own = entry.origin == "project" and bool(each.words)
-        if odds >= weights["own_threshold" if is_own else usual] and (
-            not is_chore or len(each.words) > 1
-        ):
-            chosen[entry.id] = _explained(each, 1 / (1 + math.exp(-odds)))
+        if entry.origin != "project" or not each.words:
+            return False
+        shares_subject = not subjects.isdisjoint(terms(" ".join(each.words)))
+        return each.opens or shares_subject or odds[entry.id] >= weights["own_threshold"]
+
+    chosen = {
+        each.match.entry.id: _explained(each, odds[each.match.entry.id])
+        for each in (*likely, *filter(is_own_and_near, usable))
+    }
     ranked = sorted(chosen.values(), key=lambda m: (m.entry.origin != "project", -m.relevance))
     if is_chore:
         return ranked
     brought = _of_named_frameworks(task, found, ranked)
     # It stands before the weaker offers, so that a limit does not cut it.
     return [*ranked[:2], *brought, *ranked[2:]]
+
+
+def _log_odds(candidate: Candidate, weights: Mapping[str, float], focus: str) -> float:
+    odds = sum(weights[name] * value for name, value in candidate.features.items())
+    return odds + _FOR_THE_FOCUS if candidate.match.entry.category == focus else odds
 
 
 def is_report(task: Task) -> bool:
@@ -98,9 +111,9 @@ def _is_for(candidate: Candidate, framework: str) -> bool:
     return framework == entry.frameworks[0] or framework in mentioned(entry.id)
 
 
-def _explained(candidate: Candidate, chance: float) -> Match:
+def _explained(candidate: Candidate, odds: float) -> Match:
     match = candidate.match
     words, mark, rating = match.reason.partition(";")
     if candidate.words:
         words = f"matches {', '.join(candidate.words[:3])}"
-    return attrs.evolve(match, relevance=chance, reason=words + mark + rating)
+    return attrs.evolve(match, relevance=1 / (1 + math.exp(-odds)), reason=words + mark + rating)

@@ -48,8 +48,9 @@ def _place(match: Match) -> tuple[bool, int]:
 def _why(match: Match) -> str:
     if not match.relevance:
         return f"{match.reason}, and this is the nearest skill on it"
-    own = "the project's own; " if match.entry.origin == "project" else ""
-    return f"{own}{match.reason}; {match.relevance:.0%} likely to be on topic"
+    if match.entry.origin == "project":
+        return f"the project's own, and it {match.reason}"
+    return f"{match.reason}; {match.relevance:.0%} likely to be on topic"
 
 
 def _worth_quoting(matches: Sequence[Match]) -> Entry | None:
