@@ -3,6 +3,7 @@
 Inputs:
     issues: A folder with `issues.jsonl`. Each row has `instance_id`, `repo`, `problem_statement`,
         `base_commit`, `patch`, `files` (the source files that it changed) and `git_dir`.
+    models: The folder of the built embedding model, to save downloading it.
     work: A folder to keep the measured examples in, so that a second run only fits. Empty it
         when a measure changes. It also gets `without-<repository>.json`, weights that never saw
         that repository, for `tests/bench/bench_issues.py`.
@@ -40,12 +41,14 @@ from agent_guidance_search.testing import wait_for_indexes
 
 OFF_TOPIC = Path(__file__).with_name("off_topic.txt").read_text("utf-8").splitlines()
 _SNAPSHOT_DAYS, _COMMITS_A_SNAPSHOT, _OFF_TOPIC_A_SNAPSHOT = 200, 20, 12
-_WORTH = {"issue": 1.0, "message": 0.3, "subject": 0.12}
+_WORTH = {"issue": 1.0, "message": 0.3, "subject": 0.2}
+# Many commits change only docs or settings. Few of the tasks that agents are given do.
+_NOT_SOURCE_WORTH = 0.3
 # A repository with more issues than this counts no more for it.
 _MOST_ISSUES = 100
-_FILES_PENALTY, _DEFINITIONS_PENALTY, _TOPIC_PENALTY = 0.06, 0.04, 0.001
+_FILES_PENALTY, _DEFINITIONS_PENALTY, _TOPIC_PENALTY = 0.05, 0.04, 0.001
 # Leaving a real task without code is worse than giving an off-topic request some.
-_REAL_TASK_WORTH = 2.0
+_REAL_TASK_WORTH = 4.0
 
 
 @attrs.frozen
@@ -72,10 +75,14 @@ def fit(inputs: Mapping[str, str]) -> None:
     issues = read_issues(Path(inputs["issues"], "issues.jsonl"))
     work = Path(inputs.get("work") or tempfile.mkdtemp()).resolve()
     work.mkdir(parents=True, exist_ok=True)
+    env = dict(os.environ) | dict.fromkeys(("HOME", "AGENT_GUIDANCE_HOME"), str(work / "home"))
+    env["AGENT_GUIDANCE_SEARCH_MODELS_FOLDER"] = os.path.abspath(
+        inputs.get("models", work / "models")
+    )
     examples: list[Measured] = []
     for name, (folder, own) in issues.items():
         if not (kept := work / f"{name}.pickle").exists():
-            kept.write_bytes(pickle.dumps(list(_measure_repository(name, folder, own))))
+            kept.write_bytes(pickle.dumps(list(_measure_repository(name, folder, own, env))))
         examples += pickle.loads(kept.read_bytes())
     results = []
     for name in issues:
@@ -86,12 +93,13 @@ def fit(inputs: Mapping[str, str]) -> None:
     write(fit_model(examples), WEIGHTS)
 
 
-def _measure_repository(name: str, folder: Path, issues: Sequence[Example]) -> Iterator[Measured]:
+def _measure_repository(
+    name: str, folder: Path, issues: Sequence[Example], env: Mapping[str, str]
+) -> Iterator[Measured]:
     """Walk a repository's commits in order, so that its index only ever has to catch up."""
     with tempfile.TemporaryDirectory() as scratch:
-        tree, home = Path(scratch, "tree"), str(Path(scratch, "home"))
+        tree = Path(scratch, "tree")
         subprocess.run(["git", "clone", "-qsn", folder, tree], check=True)
-        env = {"HOME": home, "AGENT_GUIDANCE_HOME": home, "AGENT_GUIDANCE_SEARCH_MODEL": "none"}
         for number, group in enumerate(snapshots(folder, issues, _SNAPSHOT_DAYS)):
             start = group[0].commit
             print(f"{name} at {start[:10]}: {len(group)} issues", flush=True)
@@ -101,7 +109,7 @@ def _measure_repository(name: str, folder: Path, issues: Sequence[Example]) -> I
             examples = [*group, *later_commits(folder, start, _COMMITS_A_SNAPSHOT)]
             requests = random.Random(f"{name} {number}").sample(OFF_TOPIC, _OFF_TOPIC_A_SNAPSHOT)
             examples += [Example("", "off topic", text, start, {}) for text in requests]
-            with App([code, search], env={**os.environ, **env}, cwd=tree) as app:
+            with App([code, search], env=env, cwd=tree) as app:
                 wait_for_indexes(app)
                 sources = _sources(Services(app, app.caller, Project.at(tree)))
                 yield from (measure(name, each, sources) for each in examples)
@@ -110,7 +118,7 @@ def _measure_repository(name: str, folder: Path, issues: Sequence[Example]) -> I
 def _sources(services: Services) -> Sources:
     history = open_history(services)
     graph = open_index(services).graph
-    return Sources(graph, *search_indexes(services, meaning=False), history.index, history.recent)
+    return Sources(graph, *search_indexes(services), history.index, history.recent)
 
 
 def measure(name: str, example: Example, sources: Sources) -> Measured:
@@ -144,15 +152,18 @@ def fit_model(examples: Sequence[Measured]) -> Model:
             worth = _WORTH[each.kind]
             if each.kind == "issue":
                 worth *= min(1, _MOST_ISSUES / issues[each.repository])
+            elif not each.changed @ each.files["is_source"]:
+                worth *= _NOT_SOURCE_WORTH
             files.append(Choice(each.files, each.changed, worth))
             share = worth / max(len(each.definitions), 1)
             definitions += [Choice(*pair, share) for pair in each.definitions]
+    with_history = [name for name in files[0].measures if name != "meaning"]
     alone = [name for name in files[0].measures if not name.startswith("history_")]
     asked = [each for each in examples if each.topic]
     is_real = np.array([each.kind != "off topic" for each in asked])
     worths = np.where(is_real, _REAL_TASK_WORTH / is_real.sum(), 1 / (~is_real).sum())
     return Model(
-        files=fit_choices(files, list(files[0].measures), _FILES_PENALTY),
+        files=fit_choices(files, with_history, _FILES_PENALTY),
         files_alone=fit_choices(files, alone, _FILES_PENALTY),
         definitions=fit_choices(definitions, list(definitions[0].measures), _DEFINITIONS_PENALTY),
         topic=fit_yes_or_no([each.topic for each in asked], is_real, worths, _TOPIC_PENALTY),

@@ -193,6 +193,17 @@ def test_a_line_gives_its_definition_with_exact_source(brief):
     )
 
 
+def test_a_route_gives_its_handler(brief):
+    source = """from fastapi import FastAPI
+app = FastAPI()
+@app.get("/orders")
+def orders(): return "all orders, or 500 of them"
+@app.post("/orders")
+def place(): pass
+"""
+    assert hits(brief("POST /orders returns 500", {"api.py": source}))[0] == "api.py:6"
+
+
 def test_a_long_definition_is_quoted_around_the_line_and_says_so(brief):
     body = "".join(f"    step({n})\n" for n in range(2, 201))
     text = brief("Fix long.py:150", {"long.py": f"def walk():\n{body}"})
@@ -272,7 +283,7 @@ def test_brief_explains_itself_and_gives_json(shop, make_cli):
     assert cli("index").returncode == 0
     assert "why:" not in cli("brief", TASK).stdout
     explained = cli("brief", "--explain", "Fix invoice.py:2, which sums a message").stdout
-    assert "\n  why: file " in explained and "the task gives its path or line" in explained
+    assert "\n  why: file " in explained and "the task gives its path, line or route" in explained
     data = json.loads(cli("brief", TASK, "--json").stdout)["sections"]["Code"]["data"]
     assert data["sure"] and data["definitions"][0]["name"] == "invoice_totals"
 

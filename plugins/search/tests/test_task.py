@@ -40,7 +40,12 @@ def test_an_issue_is_read_into_its_parts():
 
 @pytest.mark.parametrize(
     "text",
-    ["Upgrade numpy 2.0", "Fix it\nThe parser breaks since we moved to lark 1.2 last week"],
+    [
+        "Upgrade numpy 2.0",
+        "Fix it\nUse Python 3.12",
+        "Fix it\na.plot(1.5)\na.plot(2.5)",
+        "Fix it\nThe parser breaks since we moved to lark 1.2 last week",
+    ],
 )
 def test_a_version_in_a_title_or_sentence_stays(text):
     assert read_task(text).text == text
@@ -64,6 +69,12 @@ def test_frames_come_innermost_first(kind):
     frames = read_task(f"It crashes\n{TRACEBACKS[kind]}").frames
     found = [(each.path.rpartition(".")[0][-3:], each.line, each.function) for each in frames]
     assert found == [("x/b", 3, "inner"), ("x/a", 9, "outer")]
+
+
+def test_a_bare_traceback_takes_its_error_as_its_title():
+    task = read_task('Traceback (most recent call last):\n  File "a.py", line 1\nKeyError: no cart')
+    assert task.text == task.title == "KeyError: no cart"
+    assert read_task("Slim the Dockerfile").paths == (("Dockerfile", 0),)
 
 
 def test_the_line_that_throws_is_a_frame_and_keeps_its_message():

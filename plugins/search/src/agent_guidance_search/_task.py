@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -28,6 +28,7 @@ _ABOUT_REPORT = re.compile(
 )
 _PLEDGE = re.compile(r"\s*+[-*] \[[ xX]\] (?:I\b|Check|Search|This is)")
 _VERSION = re.compile(r"(?<![\w.])v?\d++\.\d")
+_CALL_OR_ASSIGNMENT = re.compile(r"\w[(\[]| = ")
 _WORD = re.compile(r"(?<![\w.+-])[^\W\d][\w.+-]*+")
 _SETTING = re.compile(r"[\s*|-]*+[\w./ -]{1,40}+[*]*+:[\s*]*+(?:None|\S++)\s*+$")
 _CODE_LINE = re.compile(r"\t| {4}|>>> |\.\.\. |\$ |In \[\d|(?:from \S++ )?import \S++(?:$|,| as )")
@@ -126,11 +127,13 @@ def _split_title(line: str) -> tuple[str, str]:
     return line[: end or _TITLE_CHARACTERS].strip(), line[end or _TITLE_CHARACTERS :].strip()
 
 
-def _prose_and_code(lines: Iterable[str]) -> tuple[str, str]:
+def _prose_and_code(lines: Sequence[str]) -> tuple[str, str]:
     prose: list[str] = []
     code: list[str] = []
     fenced = about_setup = False
-    for line in lines:
+    lines = [line for line in lines if line.strip()]
+    versions = [False, *map(_gives_version, lines), False]
+    for number, line in enumerate(lines):
         if _FENCE.match(line):
             fenced = not fenced
             continue
@@ -141,7 +144,9 @@ def _prose_and_code(lines: Iterable[str]) -> tuple[str, str]:
                 about_setup = len(words.split()) <= 8 and bool(_ABOUT_SETUP.search(words))
                 if about_setup or (len(words.split()) <= 6 and _ABOUT_REPORT.search(words)):
                     continue
-        if not line.strip() or _PLEDGE.match(line) or _lists_version(line, about_setup):
+        before, own, after = versions[number : number + 3]
+        is_listed = own and (before or after)
+        if is_listed or _PLEDGE.match(line) or (about_setup and _describes_setup(line)):
             continue
         if fenced or (_CODE_LINE.match(line) and not _LIST_ITEM.match(line)):
             code.append(line)
@@ -150,14 +155,18 @@ def _prose_and_code(lines: Iterable[str]) -> tuple[str, str]:
     return "\n".join(prose), "\n".join(code)
 
 
-def _lists_version(line: str, about_setup: bool) -> bool:
-    """Whether a line only says what is installed, like `numpy: 1.26.0` or `OS: Linux`."""
-    if about_setup:
-        few_words = len(_WORD.findall(line)) <= 3
-        return few_words or bool(_VERSION.search(line) or _SETTING.match(line))
-    if len(line) > _SHORT_LINE or "(" in line.partition(".")[0] or " = " in line:
+def _gives_version(line: str) -> bool:
+    """Whether a line could belong to a list of what is installed, like `numpy: 1.26.0`."""
+    if len(line) > _SHORT_LINE or _CALL_OR_ASSIGNMENT.search(line) or _ERROR.search(line):
         return False
     return bool(_VERSION.search(line)) and 0 < len(_WORD.findall(line)) <= 3
+
+
+def _describes_setup(line: str) -> bool:
+    """Whether a line under a heading such as "Environment" is no sentence, like `OS: Linux`."""
+    words = len(_WORD.findall(line))
+    is_brief = len(line) <= _SHORT_LINE or words <= 8
+    return words <= 3 or bool(_SETTING.match(line) or (is_brief and _VERSION.search(line)))
 
 
 def _link_words(link: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from agent_guidance_search import Table
+from numpy.typing import NDArray
 
 from .._facts import CALLABLES
 from .._index.documents import DEFINITION
@@ -73,7 +74,7 @@ class DefinitionScores:
         measures["length"] = np.log1p(self._lengths[rows], dtype=np.float64) / 4
         return spans, measures | self._local(rows) | self._mentioned(path, spans) | _shapes(spans)
 
-    def _local(self, rows: np.typing.NDArray[np.int64]) -> Measures:
+    def _local(self, rows: NDArray[np.int64]) -> Measures:
         """Score again, judging a term's rarity by this file's definitions alone."""
         body, query, first = self._body, self._query, rows.min()
         inside = np.flatnonzero((body.row >= first) & (body.row <= rows.max()))

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import attrs
 import numpy as np
 from agent_guidance_search import Index, Table, Task, TermScores
+from numpy.typing import NDArray
 
 from .._index.documents import ROLE_WEIGHTS, stem
 from .._index.graph import Graph
@@ -43,6 +44,7 @@ _MANIFEST = re.compile(
     r"|go\.mod|Cargo\.toml|Gemfile|composer\.json|pom\.xml|build\.gradle(?:\.kts)?|Package\.swift)$"
     r"|\.(?:gemspec|csproj)$"
 )
+_LEAST_SPREAD = 0.01
 _NOT_LETTER = re.compile(r"[\W\d_]+")
 _FUNCTIONS = """SELECT path, sum(end_line - line), count(*) FROM symbols JOIN files ON id = file
     WHERE kind IN ('function', 'method') AND path IN (SELECT value FROM json_each(?)) GROUP BY 1"""
@@ -82,6 +84,7 @@ def gather_evidence(task: Task, sources: Sources) -> Iterator[Evidence | None]:
     query = make_query(task)
     mentions = find_mentions(task, sources.graph)
     precedents = Precedents(query, sources.commits, sources.recent)
+    vector = sources.summaries.embed(task.gist)
     with sources.chunks.table() as table:
         if not table.sources:
             yield None
@@ -91,7 +94,9 @@ def gather_evidence(task: Task, sources: Sources) -> Iterator[Evidence | None]:
         definitions = DefinitionScores(query, mentions, table)
         chunks, wholes = table.scores(query.terms, "text")
         texts = _by_text(query, chunks, wholes, table, standing)
-        every = texts | definitions.of_files() | _by_summary(query, sources, table, standing)
+        every = (
+            texts | definitions.of_files() | _by_summary(query, vector, sources, table, standing)
+        )
         every |= _by_mention(task, mentions, table)
         every["history_similar"] = _scaled(np.log1p(_spread(precedents.votes, table)), standing)
         rough = np.sum([weight * every[name] for name, weight in _ROUGH.items()], axis=0)
@@ -107,7 +112,7 @@ def gather_evidence(task: Task, sources: Sources) -> Iterator[Evidence | None]:
         yield Evidence(paths, files, topic, definitions, mentions, precedents)
 
 
-def _candidates(every: Measures, rough: Floats, standing: Floats) -> np.typing.NDArray[np.int64]:
+def _candidates(every: Measures, rough: Floats, standing: Floats) -> NDArray[np.int64]:
     def best(scores: Floats, count: int) -> list[int]:
         found = np.flatnonzero((scores > 0) & (rough > 0))
         return list(found[np.argsort(-scores[found], kind="stable")[:count]])
@@ -160,14 +165,25 @@ def _by_text(
     return measures
 
 
-def _by_summary(query: Query, sources: Sources, table: Table, standing: Floats) -> Measures:
-    """Measure every file by its path, the names that it defines and its documentation."""
+def _by_summary(
+    query: Query,
+    vector: NDArray[np.float32] | None,
+    sources: Sources,
+    table: Table,
+    standing: Floats,
+) -> Measures:
+    """Measure every file by its path, the names that it defines, its documentation and meaning."""
     with sources.summaries.table() as summaries:
         fields = "stem", "folder", "names", "docs"
         found = {field: summaries.by_document(query.terms, field) for field in fields}
         lengths = {field: summaries.lengths(field) for field in ("stem", "folder")}
         numbers = [summaries.numbers.get(path, -1) for path in table.sources]
         rows = np.append(summaries.starts, -1)[numbers]
+        meaning = np.zeros(len(summaries.owners))
+        if vector is not None and (known := ~np.isnan(cosines := summaries.cosines(vector))).any():
+            # Cosines all lie close together. The floor is for a project of very few files.
+            spread = max(cosines[known].std(), _LEAST_SPREAD)
+            meaning[known] = (cosines[known] - cosines[known].mean()) / spread / 3
 
     def arranged(values: Floats) -> Floats:
         in_order: Floats = np.append(values, 0.0)[rows]
@@ -181,7 +197,7 @@ def _by_summary(query: Query, sources: Sources, table: Table, standing: Floats) 
     for field, length in lengths.items():
         held = np.bincount(found[field].row, minlength=len(length))
         measures[f"{field}_share"] = arranged(held / np.maximum(length, 1))
-    return measures
+    return measures | {"meaning": arranged(meaning)}
 
 
 def _by_mention(task: Task, mentions: Mentions, table: Table) -> Measures:

@@ -27,6 +27,7 @@ _MOST_FILES, _MOST_DEFINITIONS = 8, 5
 # A page of prose shares words with any task, and is seldom what must change.
 _LEAST_CHANCE, _LEAST_PAGE_CHANCE = 0.001, 0.05
 _HISTORY_SECONDS = 0.05
+_SHORT_HISTORY = 200  # Commits.
 # In a task with less prose than this, what it points at comes first whatever the model says.
 _FEW_WORDS = 25
 _MOST_PINNED = 3
@@ -44,7 +45,7 @@ def find_landing(services: Services, text: str, seconds: float) -> Landing:
     history.wait(_HISTORY_SECONDS)
     chosen = services.get(Settings).briefing_weights
     model = load_model(Path(chosen).expanduser() if chosen else WEIGHTS)
-    indexes = search_indexes(services, meaning=False)
+    indexes = search_indexes(services, meaning=len(history.recent.commits) < _SHORT_HISTORY)
     sources = Sources(index.graph, *indexes, history.index, history.recent)
     landing = rank(read_task(text), sources, model, Files(index.project.root))
     index.confirm(mark)

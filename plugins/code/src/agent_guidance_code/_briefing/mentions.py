@@ -13,6 +13,7 @@ from agent_guidance_search import Task
 
 from .._index.files import is_test
 from .._index.graph import Graph
+from .._operations.routes import find_routes
 
 _MOST_NAMES, _MOST_PATHS, _MOST_FRAMES = 25, 20, 80
 _OTHER_FOLDER = 0.3
@@ -38,6 +39,7 @@ class Mentions:
     """What a task names.
 
     Attributes:
+        paths: The files and lines that it gives, and the handlers of a route in its title.
         frames: Those of its tracebacks that are in the project, innermost first.
         names: For `title`, `prose`, `code` and `word` (a plain word of the title): the path and
             name of each definition so named, with 1 divided by the number of files that have one.
@@ -54,6 +56,8 @@ def find_mentions(task: Task, graph: Graph) -> Mentions:
     for path, line in task.paths[:_MOST_PATHS]:
         files, is_same = _files_like(graph, path)
         paths += [Spot(f, line, "", (1 if is_same else _OTHER_FOLDER) / len(files)) for f in files]
+    handlers = [*filter(None, (graph.at(each.handler) for each in find_routes(graph, task.title)))]
+    paths += [Spot(each.path, each.line, "", 1 / len(handlers)) for each in handlers]
     frames, depth = [], 0
     for frame in task.frames[:_MOST_FRAMES]:
         files, is_same = _files_like(graph, frame.path)

@@ -25,7 +25,7 @@ _WORTH_SAYING = 0.3
 # What to tell a person of the measures whose names start so. The first that fits counts.
 _REASONS = {
     "it is in the traceback": ("frame", "any_frame"),
-    "the task gives its path or line": ("path", "given_line"),
+    "the task gives its path, line or route": ("path", "given_line"),
     "the task names its class": ("named_owner",),
     "the task names it or something in it": ("named_",),
     "the task is about a dependency": ("manifest",),
@@ -36,6 +36,7 @@ _REASONS = {
     "its text has the task's words": ("text", "chunk", "title_share", "body", "local"),
     "commits with similar messages changed it": ("history_similar", "history_message"),
     "it changes often": ("history_",),
+    "it is close in meaning": ("meaning",),
     "files beside it match": ("neighbours",),
     "it holds much logic": ("function_", "lines", "length"),
 }
@@ -46,7 +47,8 @@ class Model:
     """The weights of the measures, by name.
 
     Attributes:
-        files_alone: For a project with no history, such as a shallow clone.
+        files_alone: For a project with no history, such as a shallow clone. Only these use
+            the embedding model, which adds nothing where there is a history.
         definitions: For the definitions of one file.
         topic: Their sum is positive if a task is about the project at all.
     """
@@ -64,8 +66,8 @@ class Model:
         """Give the weights for a project whose history holds so many commits."""
         trust = commits / (commits + _HALF_TRUSTED)
         return {
-            name: trust * weight + (1 - trust) * self.files_alone.get(name, 0)
-            for name, weight in self.files.items()
+            name: trust * self.files.get(name, 0) + (1 - trust) * self.files_alone.get(name, 0)
+            for name in {*self.files, *self.files_alone}
         }
 
 

@@ -97,6 +97,12 @@ class Table:
         (found,) = self._db.execute(query, [json.dumps(list(documents))]).fetchone()
         return {int(number): data for number, data in json.loads(found).items()}
 
+    def cosines(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Give each document's cosine to what `Index.embed` gave; NaN where it has no vector."""
+        cosines = self._corpus.vectors.cosines(vector, len(self.owners))
+        cosines[~self._corpus.alive] = np.nan
+        return cosines
+
     def _matches(self, terms: Sequence[str], field: str) -> tuple[Ints, Ints, Scores]:
         place = self._corpus.fields.index(field)
         keys = np.array([key(term) | place for term in terms], np.uint64)
