@@ -58,7 +58,7 @@ def choose(
     subjects = set(terms(" ".join(others[:1])))
 
     def is_own_and_near(each: Candidate) -> bool:
-        """The project's skill needs less evidence, and none on the subject of the best other offer."""
+        """The project's skill needs less evidence; on the best other offer's subject, none."""
         entry = each.match.entry
         if entry.origin != "project" or not each.words:
             return False
