@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from agent_guidance import GuidanceError, Record
+from agent_guidance import GuidanceError, Record, find_secret
 
 FORMAT = 1
 SUFFIX = ".json"
@@ -30,6 +30,12 @@ class ConflictError(ValueError):
 def has_conflict(content: bytes) -> bool:
     """Whether git has left conflict markers in a file."""
     return bool(_CONFLICT.search(content))
+
+
+def may_hold_secret(json_text: str) -> bool:
+    """Search a whole record at once, which is quicker than searching each of its texts."""
+    plain = json_text.replace("\\n", "\n").replace("\\t", " ").replace("\\r", " ")
+    return find_secret(plain.replace('\\"', '"')) is not None
 
 
 def escape(text: str) -> str:

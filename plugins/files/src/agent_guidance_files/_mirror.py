@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from agent_guidance import Changes, Database, Record, find_secret
+from agent_guidance import Changes, Database, Record
 
 from . import _format
 from ._conflicts import decode_merged
@@ -143,7 +143,7 @@ def _load(folder: Path, name: str) -> tuple[str, str | None, str | None]:
         if id_ is None:
             raise ValueError("its name is no id; use only a-z, 0-9, _ and -")
         body = json.dumps(decode_merged(path, content), separators=(",", ":"))
-        if find_secret(body.replace("\\n", "\n").replace("\\t", " ").replace('\\"', '"')):
+        if _format.may_hold_secret(body):
             body = _UNCACHED + hashlib.blake2b(content, digest_size=8).hexdigest()
         return label, body, None
     except (ValueError, RecursionError) as error:

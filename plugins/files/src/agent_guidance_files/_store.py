@@ -181,7 +181,7 @@ class _Transaction:
 
     def put(self, collection: str, id: str, record: Record) -> None:
         path, content = self._path(collection, id), _format.encode(record)
-        if self._store.is_committed:
+        if self._store.is_committed and _format.may_hold_secret(content.decode()):
             self._refuse_new_secrets(path, record)
         self._write(path, content)
 

@@ -104,10 +104,13 @@ def viewing(services: Services) -> Iterator[Tracker]:
         yield tracker
 
 
-@contextlib.contextmanager
-def editing(services: Services) -> Iterator[Edit]:
+def editing(services: Services) -> contextlib.AbstractContextManager[Edit]:
     """Be the only writer. The edit is stored whole when the block ends without an error."""
-    tracker = open_tracker(services)
+    return _editing(open_tracker(services))
+
+
+@contextlib.contextmanager
+def _editing(tracker: Tracker) -> Iterator[Edit]:
     with tracker.lock, tracker.store.transaction() as transaction:
         tracker.catch_up()
         edit = Edit(tracker, transaction)
@@ -131,7 +134,7 @@ def editing_status(
 ) -> Iterator[tuple[Edit, ClaimsEdit | None]]:
     """Edit tasks and, if wanted, their claims. Claims are stored only once the tasks are."""
     claims = claiming(services) if wanted else contextlib.nullcontext()
-    with open_tracker(services).lock, claims as taken, editing(services) as edit:
+    with (tracker := open_tracker(services)).lock, claims as taken, _editing(tracker) as edit:
         yield edit, taken
     if taken and taken.started:
         start_renewing(services, taken.started)
