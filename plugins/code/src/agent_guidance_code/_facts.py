@@ -7,9 +7,10 @@ thousand.
 from __future__ import annotations
 
 import enum
+import functools
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 FORMAT = 2
@@ -136,7 +137,7 @@ class Expression(NamedTuple):
 
     def then(self, *steps: str | Step | Expression) -> Expression:
         """Give this with more steps."""
-        return Expression(self.root, self.name, self.steps + steps)
+        return new_expression((self[0], self[1], self[2] + steps))
 
     @property
     def word(self) -> str:
@@ -148,6 +149,8 @@ class Expression(NamedTuple):
 
 
 UNKNOWN = Expression(Root.UNKNOWN)
+new_expression: Callable[[tuple[Any, ...]], Expression] = functools.partial(tuple.__new__, Expression)
+"""Makes one from a tuple of its fields, in half the time."""
 
 
 class Meaning(NamedTuple):
@@ -260,7 +263,7 @@ def _expression(stored: Any) -> Expression:
     steps = [
         s if type(s) is str else _STEPS[s] if type(s) is int else _expression(s) for s in steps
     ]
-    return _new(Expression, (_ROOTS[root], name, tuple(steps)))
+    return new_expression((_ROOTS[root], name, tuple(steps)))
 
 
 def _meaning(alias: Any, value: Any, result: Any, bases: Any, extends: Any) -> Meaning:

@@ -12,6 +12,8 @@ _CONDITION = re.compile(r"[ \t]*+#[ \t]*+(if|el|endif)\w*+[ \t]*+(0\b|false\b)?"
 _COMMENT = re.compile(r"//.*+|/\*.*+")
 _MACRO = r"(?<![\w#])_{0,2}+[A-Z][A-Z\d_]{2,60}+(?!\w)"
 _ARGUMENTS = r"(?:\((?:[^()\n]|\([^()\n]*+\)){0,200}+\))"
+_KEYWORDS = "CONSTEXPR|NOEXCEPT|INLINE|NODISCARD|OVERRIDE|BEGIN_NAMESPACE|END_NAMESPACE"
+_TEST_BLOCK = re.compile(r'(?m)^([A-Z_]++\(".{0,300}\)) \{$')
 _WORD = r"(?!(?:final|const|volatile|OF)\b)[A-Za-z_~]"
 # Where one of these stands, a word in capitals can only be a macro that marks a declaration.
 _MARKS = re.compile(
@@ -22,8 +24,12 @@ _MARKS = re.compile(
     # `API int name` and `API Class::Class(`
     rf"|{_MACRO}(?=[ \t]++(?:const[ \t]++)?+{_WORD}\w*+(?:[ \t*&]{{1,20}}+[A-Za-z_]|::|<))"
     # `int CALL name(`
-    rf"|(?<=[\w*] )(?<!static )(?<!const )(?<!extern )(?<!inline )(?<!return )(?<!struct )"
+    rf"|(?<=[a-z_*] )(?<!static )(?<!const )(?<!extern )(?<!inline )(?<!return )(?<!struct )"
     rf"(?<!virtual ){_MACRO}(?=[ \t]++\*?\w++ ?\()"
+    # `char FAR *name`
+    rf"|(?:(?<=char )|(?<=void )|(?<=\bint )){_MACRO}(?= \*)"
+    # A keyword that older compilers lack, as in `LIB_NOEXCEPT`
+    rf"|(?<!\w)[A-Z]{{2,20}}+_(?:{_KEYWORDS})\d{{0,2}}+(?![\w(])"
     # `name() NOEXCEPT {`
     rf"|(?:(?<=\) )|(?<=\) const )){_MACRO}(?=\s{{0,80}}+(?:\{{|: |override\b))"
     # `BEGIN_NAMESPACE` on a line of its own
@@ -65,7 +71,8 @@ def without_conditions(text: str) -> str:
 
 def repair(text: str) -> str:
     """Also take out the macros that mark a declaration, such as one that exports it."""
-    return _MARKS.sub(lambda m: m["kept"] or m["head"] or "", without_conditions(text))
+    text = _TEST_BLOCK.sub(r"\1; {", without_conditions(text))
+    return _MARKS.sub(lambda found: found["kept"] or found["head"] or "", text)
 
 
 LANGUAGES = [

@@ -19,6 +19,7 @@ from .shared import LITERAL, queries, words
 _ENDS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".vue")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?\Z")
 _BUILT = re.compile(r"\A(?:\./)?(?:dist|lib|build|out)(?:/(?:esm|cjs|es|types))?/")
+_GENERIC_SIGNATURE = re.compile(r"\A<(?:\Z|(?:const )?[A-Z]\w*+(?: extends |, | = |>\())")
 _SETTINGS = ("tsconfig.json", "jsconfig.json", "package.json", "deno.json")
 _GLOBALS = words(
     "Array Boolean Buffer Date Error Headers Intl JSON Map Math Number Object Promise Proxy Reflect"
@@ -140,6 +141,21 @@ def _targets(patterns: Mapping[str, Sequence[str]], spec: str) -> Iterator[str]:
             yield from (_stem(target.replace("*", part)) for target in patterns[pattern])
 
 
+def repair_typescript(text: str) -> str:
+    """Write two things in a way that the grammar knows.
+
+    These are `export type *`, and a generic call signature after one that has no semicolon.
+    """
+    lines, before = text.replace("export type *", "export *").split("\n"), ";"
+    for place, line in enumerate(lines):
+        code = line.strip()
+        if _GENERIC_SIGNATURE.match(code) and before[-1] not in ";,({=:?|&" and before[-2:] != "=>":
+            lines[place] = f";{line}"
+        if code and not code.startswith(("//", "/*", "*")):
+            before = code
+    return "\n".join(lines)
+
+
 SCRIPT = Syntax(
     "tree_sitter_javascript:language",
     queries("ecmascript", "javascript", "jsx"),
@@ -168,8 +184,9 @@ SCRIPT = Syntax(
 TYPESCRIPT = SCRIPT._replace(
     grammar="tree_sitter_typescript:language_typescript",
     queries=queries("ecmascript", "typescript"),
+    repair=repair_typescript,
 )
-TSX = SCRIPT._replace(
+TSX = TYPESCRIPT._replace(
     grammar="tree_sitter_typescript:language_tsx",
     queries=queries("ecmascript", "typescript", "jsx"),
 )

@@ -12,6 +12,7 @@ from . import frameworks
 from .shared import LITERAL, ExtensionRules, PackageRules, queries, words
 
 _MAPS = ("Map", "HashMap", "LinkedHashMap", "TreeMap", "ConcurrentHashMap", "MutableMap")
+_CONSTRUCTOR_BELOW = re.compile(r"(\bclass \w++)\n *+((?:[a-z]++ ){0,3}constructor\()")
 _KOTLIN_TYPE = re.compile(r"\b(?:class|object|interface)\b")
 
 
@@ -39,9 +40,12 @@ class KotlinRules(JavaRules, ExtensionRules):
         return name[:1].isupper()
 
 
-def close_kotlin_bodies(text: str) -> str:
-    """End the last member of a class that is written on one line, which the grammar needs."""
-    lines = text.split("\n")
+def repair_kotlin(text: str) -> str:
+    """Lay out two things as the grammar needs them, on the same lines.
+
+    These are a class that is written on one line, and a primary constructor below its class's name.
+    """
+    lines = _CONSTRUCTOR_BELOW.sub(r"\1 \2\n", text).split("\n")
     for place, line in enumerate(lines):
         if line.endswith(" }") and "fun " in line and _KOTLIN_TYPE.search(line.partition("{")[0]):
             lines[place] = f"{line[:-2].removesuffix(';')}; }}"
@@ -90,7 +94,7 @@ _KOTLIN = Syntax(
     packages=True,
     maps=_MAPS,
     vague=("Any",),
-    repair=close_kotlin_bodies,
+    repair=repair_kotlin,
     frameworks=(frameworks.SPRING_IN_KOTLIN,),
 )
 LANGUAGES = [

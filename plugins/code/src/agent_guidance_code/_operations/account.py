@@ -78,10 +78,10 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     for symbol in symbols:
         kin, own = find_kin(graph, symbol, namesakes), by_target.get(symbol[:2], [])
         own = [*own, *(site for built in kin.built for site in _constructions(graph, built))]
-        possible += [site for site in own if site.certainty != "resolved"]
+        possible += [site for site in own if site.certainty == "possible"]
         possible += [site for twin in kin.twins for site in by_target.get(twin, ())]
         through = {base: by_target.get(base, []) for base in kin.above}
-        resolved = [site for site in own if site.certainty == "resolved"]
+        resolved = [site for site in own if site.certainty != "possible"]
         found.append(SymbolUses(symbol, kin, resolved, through, routes_of(graph, symbol[:2])))
     asked = {each[:2] for each in symbols}
     listed = {(each.path, each.line) for each in namesakes if each[:2] in asked}

@@ -18,6 +18,7 @@ from .definitions import (
     find_definitions,
     firsts,
     matching_definitions,
+    matching_fields,
     not_found,
     split_query,
 )
@@ -37,10 +38,14 @@ def callers(services: Services, query: str, path: str, limit: int) -> Reply:
     query = required(query)
     with complete_graph(services) as graph:
         symbols = firsts(matching_definitions(graph, query, path))
-        handlers = () if symbols else (graph.at(e.handler) for e in find_routes(graph, query)[:1])
-        if not (symbols := symbols or [*filter(None, handlers)]):
+        if not (symbols := symbols or _handler(graph, query) or matching_fields(graph, query, path)):
             raise _not_found(services, graph, query, path)
         return _Report(services, graph, take_account(services, graph, symbols), limit).reply()
+
+
+def _handler(graph: Graph, query: str) -> list[Definition]:
+    found = (graph.at(route.handler) for route in find_routes(graph, query))
+    return [*filter(None, found)][:1]
 
 
 def _not_found(services: Services, graph: Graph, query: str, path: str) -> GuidanceError:

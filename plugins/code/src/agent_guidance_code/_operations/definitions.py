@@ -15,6 +15,7 @@ from .._facts import DEFAULT, last_part
 from .._index.graph import Definition, Graph
 from .._index.index import open_index
 from .._languages import language_of
+from .._resolve.values import FIELD
 
 CATCH_UP_SECONDS = 20.0
 _SEPARATOR = re.compile(r"::|(?<=\w)#|->|\\")
@@ -82,6 +83,20 @@ def matching_definitions(graph: Graph, query: str, path: str = "") -> list[Defin
         for e in defaults
         if word_of(e.path, e.name) == query or f"/{e.path}".endswith(f"/{query}")
     ]
+
+
+def matching_fields(graph: Graph, query: str, path: str = "") -> list[Definition]:
+    """Give the fields that a query names. They are no symbols, so only their uses know of them."""
+    query, path = split_query(query, path)
+    sites = graph.uses(last_part(dotted(query)))
+    fields = {(site.path, site.target) for site in sites if site.path and site.certainty == "other"}
+    found = []
+    for at, name in sorted(fields):
+        if names(name, query) and f"/{at}".endswith(f"/{path}".rstrip("/")):
+            owner = graph.at((at, name.rpartition(".")[0]))
+            line, end = (owner.line, owner.end_line) if owner else (1, 1)
+            found.append(Definition(at, name, FIELD, line, end, "a field or variable"))
+    return found
 
 
 def find_definitions(graph: Graph, query: str, path: str = "") -> list[Definition]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -50,21 +51,17 @@ def _parse(syntax: Syntax, text: str) -> tuple[Node, bytes]:
 
 def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     root, source = _parse(syntax, text)
-    ranks: dict[int, tuple[int, str]] = {}
+    query = grammars.query(syntax.grammar, syntax.queries)
     declaring: list[tuple[int, int, int, int, str, Node, grammars.Captures]] = []
-    referring: dict[str, list[tuple[Node, grammars.Captures]]] = {r: [] for r in REFERENCE_ROLES}
-    for pattern, captures in grammars.matches(grammars.query(syntax.grammar, syntax.queries), root):
-        if not captures:
-            continue
-        if pattern not in ranks:
-            ranks[pattern] = min((_RANKS[name], name) for name in captures if name in _RANKS)
-        rank, role = ranks[pattern]
-        node = captures[role][0]
-        if rank < len(ROLES):
-            order = node.start_byte, -node.end_byte, rank, len(declaring)
-            declaring.append((*order, role, node, captures))
-        else:
-            referring[role].append((node, captures))
+    referring: dict[str, list[grammars.Captures]] = {role: [] for role in REFERENCE_ROLES}
+    for _, captures in grammars.matches(query, root):
+        rank, role = _role(*captures)
+        if role in referring:
+            referring[role].append(captures)
+        elif role:
+            node = captures[role][0]
+            order = len(declaring)
+            declaring.append((node.start_byte, -node.end_byte, rank, order, role, node, captures))
     declaring.sort()
     declared = Declarations(syntax, source)
     declared.read((start, role, node, rest) for start, _, _, _, role, node, rest in declaring)
@@ -85,6 +82,12 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     )
     declared.release()
     return facts
+
+
+@functools.cache
+def _role(*captures: str) -> tuple[int, str]:
+    """Give the capture that says what a match is, after its place in the order of handling."""
+    return min(((_RANKS[name], name) for name in captures if name in _RANKS), default=(0, ""))
 
 
 def _syntax_error(node: Node) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from .._facts import Arguments, Expression, Reference, Role, Root, Step
+from .._facts import Arguments, Expression, Reference, Role, Root, Step, new_expression
 from .declarations import Declarations
 from .expressions import dotted
 from .scopes import Binding, Rank
@@ -37,7 +37,7 @@ class References:
         self._reader = declared.reader
         self._sites: dict[tuple[Expression, Role, Arguments | None], list[int]] = {}
 
-    def read(self, events: Mapping[str, list[tuple[Node, Captures]]]) -> list[Reference]:
+    def read(self, events: Mapping[str, list[Captures]]) -> list[Reference]:
         """Give the references that these captures make."""
         declared = self._declared
         for expression, symbol, line in declared.imported:
@@ -45,32 +45,36 @@ class References:
         # The first to read a name claims it, so a call is not a plain use too, nor is `b` of `a.b`.
         for role in REFERENCE_ROLES[:-1]:
             handler = getattr(self, f"_on_{role}")
-            for node, captures in sorted(events[role], key=_start):
-                handler(node, captures)
-        self._read_uses([node for node, _ in sorted(events["use"], key=_start)])
+            for captures in events[role]:
+                handler(captures[role][0], captures)
+        self._read_uses([captures["use"][0] for captures in events["use"]])
         return [Reference(*key, sites) for key, sites in self._sites.items()]
 
     def _read_uses(self, nodes: list[Node]) -> None:
         declared, source = self._declared, self._source
-        claimed, find, selves = declared.claimed, declared.names.find, self._syntax.selves
+        claimed, selves = declared.claimed, {each.encode() for each in self._syntax.selves}
         for node in nodes:
             if (end := node.end_byte) in claimed:
                 continue
             claimed.add(end)
             start = node.start_byte
-            written = (end - start < 200 and dotted(source[start:end])) or self._reader.value(node)
-            if not written.steps and written.name in declared.scoped:
-                if written.name in selves:
-                    continue
-                found = find(written.name, declared.scope_at(start), start, False)
-                if isinstance(found, Binding) and found.rank < Rank.IMPORTED:
-                    continue
-            self._add(written, start, node.end_point[0] + 1, "value")
+            if (text := source[start:end] if end - start < 200 else b"") in selves:
+                continue
+            written = dotted(text) or self._reader.value(node)
+            if written.steps or not self._is_variable(written.name, start):
+                self._add(written, start, node.end_point[0] + 1, "value")
+
+    def _is_variable(self, name: str, at: int) -> bool:
+        declared = self._declared
+        if name not in declared.scoped:
+            return False
+        found = declared.names.find(name, declared.scope_at(at), at, False)
+        return isinstance(found, Binding) and found.rank < Rank.IMPORTED
 
     def _on_call(self, node: Node, captures: Captures) -> None:
-        written = self._reader.value(node)
-        if not written.steps or isinstance(written.steps[-1], str):
-            written = Expression(written.root, written.name, (*written.steps, Step.CALL))
+        root, name, steps = written = self._reader.value(node)
+        if not steps or isinstance(steps[-1], str):
+            written = new_expression((root, name, (*steps, Step.CALL)))
         elif "name" not in captures:
             return
         self._add_call(written, node, captures)
@@ -82,7 +86,8 @@ class References:
         arguments = None
         if listed := captures.get("arguments"):
             arguments = read_arguments(listed[0], self._source)
-            self._declared.local_names.update(arguments.keywords)
+            if arguments.keywords:
+                self._declared.local_names.update(arguments.keywords)
         last = captures["name"][0] if "name" in captures else node
         self._declared.claimed.add(last.end_byte)
         self._add(written, node.start_byte, last.end_point[0] + 1, "call", arguments)
@@ -104,11 +109,8 @@ class References:
             return
         if name := _LAST_NAME.search(self._source, max(start, end - 200), end):
             word = name[0].decode()
-            scope = self._declared.scope_at(start)
-            if "bare" in captures:
-                found = self._declared.names.find(word, scope, start, False)
-                if isinstance(found, Binding) and found.rank < Rank.IMPORTED:
-                    return
+            if "bare" in captures and self._is_variable(word, start):
+                return
             self._declared.claimed.add(end)
             self._add(_unknown(word), start, node.end_point[0] + 1, role)
 
@@ -143,7 +145,7 @@ class References:
         scope, expression = declared.scope_at(at), written
         if written.name in declared.scoped or self._syntax.implicit_self or len(written.steps) > 2:
             expression = declared.names.resolve(written, scope, at)
-            if expression != written and str not in map(type, written.steps):
+            if expression is not written and str not in map(type, written.steps):
                 head = expression.steps[: len(expression.steps) - len(written.steps)]
                 # A local variable counts only as another name for something: `f = g`, then `f()`.
                 if head and not isinstance(head[-1], str):
@@ -168,7 +170,3 @@ def _bare(instance: Expression) -> Expression:
     if instance.steps and isinstance(instance.steps[-1], Expression):
         return instance._replace(steps=instance.steps[:-1])
     return instance
-
-
-def _start(event: tuple[Node, Captures]) -> int:
-    return event[0].start_byte

@@ -7,7 +7,7 @@ import enum
 import operator
 from typing import TYPE_CHECKING, Literal
 
-from .._facts import UNKNOWN, Expression, Root, Step
+from .._facts import UNKNOWN, Expression, Root, Step, new_expression
 from .expressions import MOST_STEPS, ExpressionReader
 from .syntax import Syntax
 
@@ -89,7 +89,10 @@ class Scope:
 
     def bind(self, name: str, binding: Binding) -> None:
         """Add a value of a name."""
-        bisect.insort(self.bindings.setdefault(name, []), binding, key=_ORDER)
+        if name in self.bindings:
+            bisect.insort(self.bindings[name], binding, key=_ORDER)
+        else:
+            self.bindings[name] = [binding]
         if binding.rank >= Rank.IMPORTED:
             bisect.insort(self.definitions.setdefault(name, []), binding, key=_ORDER)
 
@@ -135,8 +138,9 @@ class Names:
             steps = tuple(
                 self.resolve(s, scope, at) if isinstance(s, Expression) else s for s in steps
             )
-        if root != Root.NAME:
-            return Expression(root, name, steps)
+            written = Expression(root, name, steps)
+        if root is not Root.NAME:
+            return written
         first = steps[0] if steps else None
         # Where methods and variables have separate names, a variable is never what is called.
         defined = first is Step.INSTANCE or (first is Step.CALL and self._syntax.implicit_self)
@@ -152,8 +156,8 @@ class Names:
         elif name == self._syntax.outer_module and _in_module(scope):
             head = Expression(Root.MODULE, "self")
         else:
-            return Expression(root, name, steps)
-        return Expression(head.root, head.name, head.steps + steps)
+            return written
+        return new_expression((head[0], head[1], head[2] + steps))
 
     def own(self, word: str, scope: Scope) -> Expression | None:
         """Give the meaning of a word such as `this`; None for other words, or outside a type."""

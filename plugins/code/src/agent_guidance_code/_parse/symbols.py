@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from agent_guidance import redact
+from agent_guidance import find_secret, redact
 
 from .._facts import Arguments, Parameter, Symbol
 
@@ -25,6 +26,9 @@ _LICENCE = re.compile(r"(?i)copyright|licen[sc]e|frozen_string|go:build|eslint|c
 _PARAGRAPH = re.compile(r"\n[ \t]*+(?:\n|@|<param|<typeparam)")
 _WORD = re.compile(r"\w++")
 _DEFAULT = re.compile(r"=(?!>)")
+_ONLY_NAMES = re.compile(rb"\([\w\s,*]*+\)")
+_NOT_BY_POSITION = re.compile(rb"[=*#/:]|\.\.\.")
+_BY_POSITION = [Arguments(count) for count in range(10)]
 _SPREAD = re.compile(rb"\*|\.\.\.")
 _KEYWORD = re.compile(rb"(\w++)\s*+(?:=(?![=>])|:(?!:))")
 # The types of node that grammars use for `*rest`, and for an argument that may have a name.
@@ -32,10 +36,10 @@ _SPREADS = frozenset({"list_splat", "dictionary_splat", "spread_element", "varia
 _WRAPPED = frozenset({"keyword_argument", "argument", "value_argument"})
 
 
-def _gist(raw: bytes, *, comment: bool) -> str:
+def _gist(raw: bytes, *, comment: bool, clean: Callable[[str], str] = redact) -> str:
     text = raw[:_LONGEST_READ].decode(errors="replace")
     text = _DECORATION.sub("", text) if comment else text
-    return " ".join(redact(_PARAGRAPH.split(text.strip(), 1)[0]).split())[:_LONGEST_DOC]
+    return " ".join(clean(_PARAGRAPH.split(text.strip(), 1)[0]).split())[:_LONGEST_DOC]
 
 
 def file_doc(source: bytes) -> str:
@@ -60,6 +64,10 @@ class Describer:
         self._leads: dict[int, tuple[int, str]] = {}
         self._decorators: dict[int, int] = {}
         self._last_top = -1
+        # One look at the whole file is far quicker than one at each signature and comment.
+        self._clean: Callable[[str], str] = str
+        if find_secret(source.decode()):
+            self._clean = redact
 
     def symbol(self, name: str, kind: str, row: int, head: bytes, last: int, top: int) -> Symbol:
         """Make a symbol that starts in the row `top` with `head`, and has its name in `row`."""
@@ -68,7 +76,7 @@ class Describer:
         first, doc = self._leads[top]
         last = max(row + 1, last)
         head_line = min(max(row, top + head.count(b"\n")) + 1, last)
-        return Symbol(name, kind, row + 1, last, first + 1, head_line, _signature(head), doc)
+        return Symbol(name, kind, row + 1, last, first + 1, head_line, _signature(self._clean(head.decode(errors="replace"))), doc)
 
     def node(self, name: str, kind: str, node: Node, named: Node, inner: Node) -> Symbol:
         """Make the symbol for `node`, whose name is `named` and whose body is that of `inner`."""
@@ -85,7 +93,7 @@ class Describer:
         symbol = self.symbol(
             name, kind, rows[0], source[start:stop], bottom + bool(column), rows[1]
         )
-        return symbol._replace(doc=_gist(docstring[2], comment=False)) if docstring else symbol
+        return symbol._replace(doc=_gist(docstring[2], comment=False, clean=self._clean)) if docstring else symbol
 
     def decorator(self, node: Node) -> None:
         """Note a decorator, which belongs to the definition below it."""
@@ -106,7 +114,7 @@ class Describer:
                 break
         rows = range(first, below if first < below else top)
         comment = [lines[row] for row in rows[:20] if _COMMENT.match(lines[row])]
-        return first, _gist(b"\n".join(comment), comment=True) if comment else ""
+        return first, _gist(b"\n".join(comment), comment=True, clean=self._clean) if comment else ""
 
 
 def _body(node: Node) -> Node | None:
@@ -116,9 +124,8 @@ def _body(node: Node) -> Node | None:
     return last if last and last.type.endswith(("_body", "do_block")) else None
 
 
-def _signature(head: bytes) -> str:
-    text = head.decode(errors="replace")
-    text = _ANNOTATIONS.sub("", " ".join(redact(text).split()))
+def _signature(head: str) -> str:
+    text = _ANNOTATIONS.sub("", " ".join(head.split()))
     text = text.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:;")
     return text[:_LONGEST_SIGNATURE] + "…" if len(text) > _LONGEST_SIGNATURE else text
 
@@ -127,6 +134,9 @@ def read_parameters(
     node: Node, source: bytes, *, name_last: bool, method: bool
 ) -> tuple[Parameter, ...]:
     """Read a list of parameters from the text between its commas."""
+    if _ONLY_NAMES.fullmatch(source, node.start_byte, node.end_byte):
+        listed = source[node.start_byte + 1 : node.end_byte - 1]
+        return _parameters(tuple(listed.split(b",")), name_last, method)
     texts, text = [], b""
     for child in node.children if node.child_count else [node]:
         kind, start = child.type, child.start_byte
@@ -169,6 +179,10 @@ def _parameters(texts: tuple[bytes, ...], name_last: bool, method: bool) -> tupl
 
 def read_arguments(node: Node, source: bytes) -> Arguments:
     """Read the list of a call's arguments."""
+    count, start, end = node.named_child_count, node.start_byte, node.end_byte
+    short = count < len(_BY_POSITION) and end - start < 300
+    if short and not _NOT_BY_POSITION.search(source, start, end):
+        return _BY_POSITION[count]
     positional, keywords, spread = 0, [], False
     for child in node.named_children:
         kind = child.type

@@ -2,7 +2,8 @@
  (record_declaration name: (_) @name)] @class
 [(interface_declaration name: (_) @name) (annotation_type_declaration name: (_) @name)] @interface
 (constant_declaration declarator: (variable_declarator name: (_) @name)) @constant
-[(method_declaration name: (_) @name) (constructor_declaration name: (_) @name)] @function
+[(method_declaration name: (_) @name) (annotation_type_element_declaration name: (_) @name)
+ (constructor_declaration name: (_) @name)] @function
 (field_declaration (modifiers "static" "final")
   declarator: (variable_declarator name: (_) @name)) @constant
 (superclass (_) @base)
