@@ -25,6 +25,10 @@ class Context:
             for sites in (resolved, result.data["possible"])
         )
 
+    def service(self, kind, action):
+        """Give what an action makes of a service."""
+        return action(self.app.services().get(kind))
+
     def found(self, query):
         self("architecture")
         return [hit["path"] for hit in self("search", query=query).data["hits"]]

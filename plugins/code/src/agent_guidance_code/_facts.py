@@ -149,7 +149,9 @@ class Expression(NamedTuple):
 
 
 UNKNOWN = Expression(Root.UNKNOWN)
-new_expression: Callable[[tuple[Any, ...]], Expression] = functools.partial(tuple.__new__, Expression)
+new_expression: Callable[[tuple[Any, ...]], Expression] = functools.partial(
+    tuple.__new__, Expression
+)
 """Makes one from a tuple of its fields, in half the time."""
 
 

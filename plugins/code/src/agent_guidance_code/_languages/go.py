@@ -88,6 +88,7 @@ _SYNTAX = Syntax(
     },
     makers=("new", "make"),
     vague=("any",),
+    many_results=True,
     type_rewrites=(
         (r"\(\s*+(?:\w++ +)?+([^,()]++)[,)].*+", r"\1"),
         (r"(?:(?:map)?\[[^\[\]]*+\]|\.\.\.)(.++)", r"slice<\1>"),

@@ -132,6 +132,10 @@ class RustRules(Rules):
 
     def unbound(self, path: str, name: str, following: Next) -> Value | None:
         """Only a path or a type is known to be a library's; macros are visible without imports."""
+        if name.endswith("!"):
+            paths = self.world.declarers(self.family, name[:-1])
+            macros = [*filter(None, (self.defined(each, name) for each in paths))]
+            return macros[0] if len(macros) == 1 else None if macros else Library(name)
         if not isinstance(following, str):
             return Library(name) if following is Step.INSTANCE else None
         found = self.imported(path, name)

@@ -17,6 +17,7 @@ from .._facts import last_part
 from .._index.files import is_code, role
 from .._index.graph import Definition, Graph, Key, Site
 from .._languages import LANGUAGES
+from .._resolve.values import FIELD
 from .._usage import Usage
 from .definitions import word_of
 from .kin import Kin, find_kin
@@ -81,7 +82,8 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
         possible += [site for site in own if site.certainty == "possible"]
         possible += [site for twin in kin.twins for site in by_target.get(twin, ())]
         through = {base: by_target.get(base, []) for base in kin.above}
-        resolved = [site for site in own if site.certainty != "possible"]
+        sure = "other" if symbol.kind == FIELD else "resolved"
+        resolved = [site for site in own if site.certainty == sure]
         found.append(SymbolUses(symbol, kin, resolved, through, routes_of(graph, symbol[:2])))
     asked = {each[:2] for each in symbols}
     listed = {(each.path, each.line) for each in namesakes if each[:2] in asked}

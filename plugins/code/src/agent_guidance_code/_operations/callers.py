@@ -38,7 +38,9 @@ def callers(services: Services, query: str, path: str, limit: int) -> Reply:
     query = required(query)
     with complete_graph(services) as graph:
         symbols = firsts(matching_definitions(graph, query, path))
-        if not (symbols := symbols or _handler(graph, query) or matching_fields(graph, query, path)):
+        if not (
+            symbols := symbols or _handler(graph, query) or matching_fields(graph, query, path)
+        ):
             raise _not_found(services, graph, query, path)
         return _Report(services, graph, take_account(services, graph, symbols), limit).reply()
 

@@ -78,22 +78,38 @@ class _Structural:
 
     def kin(self, symbol: Definition) -> tuple[list[Key], list[Key]]:
         """Give what a type or method implements, and what implements it."""
+        graph = self._graph
         own = symbol if symbol.kind in TYPES else self._owner(symbol)
-        if not own or not (methods := self._methods_of(own[:2])):
+        if not own or not (words := list(self._methods_of(own[:2]))):
             return [], []
         is_interface = own.kind == "interface"
-        # An implementer has every method of an interface, so any one of them leads to all.
-        words = [max(methods, key=len)] if is_interface else list(methods)
-        words = words if own is symbol else [last_part(symbol.name)]
+        if own is not symbol:
+            words = [last_part(symbol.name)]
+        elif is_interface:
+            # An implementer has every method, so the rarest one leads to all.
+            words = [min(words, key=lambda word: len(graph.definitions(word)))]
         found: list[Key] = []
-        for method in (each for word in words for each in self._graph.definitions(word)):
+        for method in (each for word in words for each in graph.definitions(word)):
             other = self._owner(method)
             if other and (other.kind == "interface") != is_interface:
-                theirs = self._methods_of(other[:2])
-                wanted, had = (methods, theirs) if is_interface else (theirs, methods)
-                if wanted.items() <= had.items():
-                    found.append(other[:2] if own is symbol else method[:2])
+                interface, type_ = (own[:2], other[:2]) if is_interface else (other[:2], own[:2])
+                # A type has the methods of those that it embeds.
+                embedding = (
+                    _closure(type_, graph.derived) if is_interface or own is not symbol else []
+                )
+                fitting = [each for each in (type_, *embedding) if self._fits(each, interface)]
+                if fitting:
+                    found += (
+                        [method[:2]]
+                        if own is not symbol
+                        else fitting
+                        if is_interface
+                        else [interface]
+                    )
         return ([], found) if is_interface else (found, [])
+
+    def _fits(self, type_: Key, interface: Key) -> bool:
+        return self._methods_of(interface).items() <= self._methods_of(type_).items()
 
     def _owner(self, method: Definition) -> Definition | None:
         folder, owner = posixpath.dirname(method.path), method.name.rpartition(".")[0]

@@ -37,6 +37,11 @@ def routes_of(graph: Graph, handler: Key) -> list[Served]:
     return list(_mounted(graph, graph.routes(handler)))
 
 
+def names_route(query: str) -> bool:
+    """Whether a query holds what may be the path of a route."""
+    return bool(_QUERY.search(query))
+
+
 def find_routes(graph: Graph, query: str) -> list[Served]:
     """Give the routes that best fit a path in the query, and the method before it if any."""
     if not (asked := _QUERY.search(query)):

@@ -22,6 +22,7 @@ from .definitions import CATCH_UP_SECONDS
 from .lines import Line, best_line, snippets, stems
 from .mentions import MAX_LINES, find_mentions, find_unranked, find_users
 from .replies import first, required
+from .routes import find_routes, names_route
 
 FIRST_BUILD_SECONDS = 1.2
 SCANNED_FILES = 400
@@ -30,6 +31,7 @@ _PATH_WEIGHT = 5
 _SCAN_SECONDS = 0.5
 _USERS = 5
 _UNRANKED_HITS = 3
+_ROUTES = 5
 _ORDER = ("source", "aside", "test", "other", "prose", "data")
 _NAME = re.compile(r"[\w$]++(?:(?:\.|::|#)[\w$]++)*+")
 
@@ -69,6 +71,9 @@ def search(services: Services, query: str, limit: int) -> Reply:
         places, note = _by_name(services, index, query, limit) or _ranked(
             services, index, query, limit
         )
+        if handlers := _handlers(index, query, patience):
+            handled = {each.path for each in handlers}
+            places = [*handlers, *(each for each in places if each.path not in handled)][:limit]
         index.confirm(mark)
     else:
         places, note = scanned(services, query, time.monotonic() + _SCAN_SECONDS)
@@ -81,6 +86,23 @@ def search(services: Services, query: str, limit: int) -> Reply:
 def references(services: Services, query: str, limit: int) -> Reply:
     """List the lines that hold a whole word."""
     return _exact(services, required(query), limit, word=True)
+
+
+def _handlers(index: CodeIndex, query: str, seconds: float) -> list[Place]:
+    """Answer a query that names a route, such as `POST /orders`, with what handles it."""
+    if not (names_route(query) and index.catch_up(seconds)):
+        return []
+    places = []
+    for route in find_routes(index.graph, query)[:_ROUTES]:
+        declared = f"handles {route.label}"
+        if handler := index.graph.at(route.handler):
+            text = f"{handler.signature} {declared}, declared at {route.source}:{route.line}"
+            places.append(
+                Place(handler.path, handler.line, text, 1, handler._replace(signature=text))
+            )
+        else:
+            places.append(Place(route.source, route.line, declared, 1))
+    return places
 
 
 def _by_name(

@@ -24,6 +24,7 @@ _SYMBOLS = ("class", "interface", "type", "module", "function", "constant")
 # Captures that start at one place are handled in this order: scopes before what is in them.
 ROLES = (
     *_SYMBOLS,
+    "macro",
     *("container", "body", "opaque", "closure", "scope", "decorator", "generic", "base", "aliased"),
     *("returns", "returned", "offered", "extended", "package", "bind", "param", "receiver"),
     *("field", "variant", "label", "export", "main", "import", "everywhere"),
@@ -39,6 +40,7 @@ class Declarations:
     Attributes:
         claimed: Where names end that are declared there, and so are not used there.
         imported: Each imported name's expression, with the enclosing symbol and the line.
+        unpacked: Each member that a pattern takes out of a value, with the line.
         decorated: For the lines above a symbol that belong to it, its place in `symbols`.
         scoped: The names that mean something else in some scope than at the top of the file.
     """
@@ -65,6 +67,7 @@ class Declarations:
         self.symbols: list[Symbol] = []
         self.imports: dict[tuple[int, int, Expression], None] = {}
         self.imported: list[tuple[Expression, int, int]] = []
+        self.unpacked: list[tuple[Binding, int]] = []
         self.stars: list[Expression] = []
         self.everywhere: list[str] = []
         self.claimed: set[int] = set()
@@ -197,6 +200,13 @@ class Declarations:
                 break
         self.symbols.append(symbol)
 
+    def _on_macro(self, node: Node, captures: Captures) -> None:
+        """Macros have names of their own, which are kept apart by a `!`."""
+        word = self._text(captures["name"][0])
+        own = Expression(Root.SYMBOL, self._scope.prefix + word)
+        self._aliases.setdefault(f"{word}!", Binding(0, Rank.DEFINED, own, self._scope))
+        self._define("function", node, captures)
+
     def _on_container(self, node: Node, captures: Captures) -> None:
         if (node.start_byte, node.end_byte) not in self._bodies:
             scope = Scope(self._scope, "class", node.end_byte)
@@ -232,6 +242,10 @@ class Declarations:
             scope.generics[name] = self._binding(captures, 0)
         self.scoped.add(name)
         self.local_names.add(name)
+        if "declared" in captures and scope.own_type == (Root.NAME, name, ()):
+            # In `impl<T: Read> Read for &T`, `self` is a `Read`.
+            bound = self.reader.instance(captures["declared"][0])
+            scope.own_type = bound._replace(steps=()) if bound.steps == (Step.INSTANCE,) else None
 
     def _add_base(self, table: dict[str, list[Binding]], node: Node, scope: Scope) -> None:
         table.setdefault(self._scope.prefix[:-1], []).append(Binding(0, Rank.DECLARED, node, scope))
@@ -290,7 +304,10 @@ class Declarations:
             steps.append(Step.ITEM)
         if "member" in captures:
             steps.append(self._text(captures["member"][0]))
-        return Binding(position, rank, found[0], self._scope, tuple(steps))
+        binding = Binding(position, rank, found[0], self._scope, tuple(steps))
+        if "member" in captures:
+            self.unpacked.append((binding, captures["member"][0].start_point[0] + 1))
+        return binding
 
     def _bind(self, name: str, binding: Binding) -> None:
         scope = self._scope
@@ -314,9 +331,9 @@ class Declarations:
         self.claimed.add(node.end_byte)
         binding = self._binding(captures, node.end_byte)
         if self._syntax.importers and (imported := self._required(binding)):
-            self._add_import(node, imported, self._text(node), node)
-        else:
-            self._bind(self._text(node), binding)
+            self._add_import(node, imported, "", node)
+            binding = Binding(binding.position, Rank.IMPORTED, imported, self._scope)
+        self._bind(self._text(node), binding)
 
     def _required(self, binding: Binding) -> Expression | None:
         """Give what a variable imports, if its value is a call such as `require("a").b`."""

@@ -18,7 +18,18 @@ if TYPE_CHECKING:
 
     from .grammars import Captures
 
-REFERENCE_ROLES = ("call", "new", "named", "callback", "typed", "maybe", "tokens", "quoted", "use")
+REFERENCE_ROLES = (
+    "call",
+    "new",
+    "expand",
+    "named",
+    "callback",
+    "typed",
+    "maybe",
+    "tokens",
+    "quoted",
+    "use",
+)
 _LAST_NAME = re.compile(rb"(?<![\w$-])[\w$-]++[?!]?\Z")
 _TOKEN = re.compile(
     rb"""//.*+|"(?:[^"\\]|\\.)*+"?|'\\?.'|(?<![\w$#'])(\.|::)?+([^\W\d]\w*+(?:(?:\.|::)\w++)*+)"""
@@ -42,6 +53,11 @@ class References:
         declared = self._declared
         for expression, symbol, line in declared.imported:
             self._sites.setdefault((expression, "import", None), []).extend((symbol, line))
+        for binding, line in declared.unpacked:
+            member = declared.names.value(binding)
+            member = _unknown(str(binding.steps[-1])) if member.root is Root.UNKNOWN else member
+            sites = self._sites.setdefault((member, "value", None), [])
+            sites += binding.scope.symbol, line
         # The first to read a name claims it, so a call is not a plain use too, nor is `b` of `a.b`.
         for role in REFERENCE_ROLES[:-1]:
             handler = getattr(self, f"_on_{role}")
@@ -82,10 +98,17 @@ class References:
     def _on_new(self, node: Node, captures: Captures) -> None:
         self._add_call(_bare(self._reader.instance(node)), node, captures)
 
+    def _on_expand(self, node: Node, captures: Captures) -> None:
+        macro = Expression(Root.NAME, f"{self._reader.text(node)}!", (Step.CALL,))
+        self._add_call(macro, node, captures)
+
     def _add_call(self, written: Expression, node: Node, captures: Captures) -> None:
         arguments = None
         if listed := captures.get("arguments"):
             arguments = read_arguments(listed[0], self._source)
+            alone = self._syntax.many_results and arguments.positional == 1
+            if alone and "call" in listed[0].named_children[0].type:
+                arguments = Arguments(0, spread=True)
             if arguments.keywords:
                 self._declared.local_names.update(arguments.keywords)
         last = captures["name"][0] if "name" in captures else node

@@ -70,14 +70,12 @@ class _Routes:
                 node = captures[role][0]
                 best[node.start_byte, -node.end_byte, role] = node, captures, settings
         self._matches = [(key[2], *best[key]) for key in sorted(best)]
-        self._owners = {
-            self._text(c, "router") for role, _, c, _ in self._matches if role != "mount"
-        }
+        self._owners = {self._router(c) for role, _, c, _ in self._matches if role != "mount"}
         self._named: dict[str, list[tuple[str, str]]] = {}
         for role, _, captures, _ in self._matches:
             name = self._text(captures, "handler" if role == "mount" else "name")
             if name and role != "route":
-                above = self._url(captures), self._text(captures, "router")
+                above = self._url(captures), self._router(captures)
                 self._named.setdefault(name.removesuffix("()"), []).append(above)
 
     def read(self) -> Iterator[RouteFact]:
@@ -86,7 +84,7 @@ class _Routes:
             while around and around[-1][0] <= node.start_byte:
                 around.pop()
             outer = around[-1][1] if around else self._of_function(node)
-            url = join_url(outer, self._prefix(self._text(captures, "router")), self._url(captures))
+            url = join_url(outer, self._prefix(self._router(captures)), self._url(captures))
             line = captures.get("url", [node])[0].start_point[0] + 1
             if role == "group" and "name" not in captures:
                 around.append((node.end_byte, join_url(url[:1_000], settings.get("inside") or "")))
@@ -127,6 +125,11 @@ class _Routes:
 
     def _text(self, captures: grammars.Captures, name: str) -> str:
         return self._file.reader.text(captures[name][0]) if name in captures else ""
+
+    def _router(self, captures: grammars.Captures) -> str:
+        """Give the variable at the start of `app.get(…).post(…)`."""
+        start, called, _ = self._text(captures, "router").partition("(")
+        return start.rpartition(".")[0].strip() if called else start
 
     def _url(self, captures: grammars.Captures) -> str:
         found = _URL.match(self._text(captures, "url"))

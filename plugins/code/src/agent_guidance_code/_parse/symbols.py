@@ -76,7 +76,16 @@ class Describer:
         first, doc = self._leads[top]
         last = max(row + 1, last)
         head_line = min(max(row, top + head.count(b"\n")) + 1, last)
-        return Symbol(name, kind, row + 1, last, first + 1, head_line, _signature(self._clean(head.decode(errors="replace"))), doc)
+        return Symbol(
+            name,
+            kind,
+            row + 1,
+            last,
+            first + 1,
+            head_line,
+            _signature(self._clean(head.decode(errors="replace"))),
+            doc,
+        )
 
     def node(self, name: str, kind: str, node: Node, named: Node, inner: Node) -> Symbol:
         """Make the symbol for `node`, whose name is `named` and whose body is that of `inner`."""
@@ -93,7 +102,11 @@ class Describer:
         symbol = self.symbol(
             name, kind, rows[0], source[start:stop], bottom + bool(column), rows[1]
         )
-        return symbol._replace(doc=_gist(docstring[2], comment=False, clean=self._clean)) if docstring else symbol
+        return (
+            symbol._replace(doc=_gist(docstring[2], comment=False, clean=self._clean))
+            if docstring
+            else symbol
+        )
 
     def decorator(self, node: Node) -> None:
         """Note a decorator, which belongs to the definition below it."""

@@ -72,6 +72,7 @@ class Syntax(NamedTuple):
         type_rewrites: Regular expressions, with replacements, that turn the language's own ways
             to write a type into `Name<Argument>`.
         name_last: A parameter's name follows its type.
+        many_results: The results of one call may be all the arguments of another.
         repair: Rewrites text that the grammar cannot read, such as macros, and keeps its lines.
             The original is used if only that parses.
         embedded: Gives the lines of code inside a file of another format, each with its number.
@@ -95,6 +96,7 @@ class Syntax(NamedTuple):
     vague: tuple[str, ...] = ()
     type_rewrites: tuple[tuple[str, str], ...] = ()
     name_last: bool = False
+    many_results: bool = False
     repair: Callable[[str], str] | None = None
     embedded: Callable[[str], Iterable[tuple[int, str]]] | None = None
     frameworks: tuple[Framework, ...] = ()

@@ -78,7 +78,7 @@ class Linker:
             sole = rules.sole(word) if role == "call" and not rules.resolves else None
             yield Use(*(sole[:2] if sole else ("", word)), "possible", role, arguments, sites)
             return
-        steps, trail = expression.steps, self._trail(expression)
+        steps, trail, word = expression.steps, self._trail(expression), word.removesuffix("!")
         place = len(steps)
         while place and not isinstance(steps[place - 1], str):
             place -= 1

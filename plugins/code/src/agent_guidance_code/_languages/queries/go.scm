@@ -16,7 +16,8 @@
 (method_declaration result: (_) @returns)
 (method_elem result: (_) @returns)
 (func_literal) @closure
-(field_declaration type: (struct_type) @opaque)
+(type_spec type: (struct_type) @body)
+(struct_type) @opaque
 [(function_type) (if_statement) (for_statement) (block)
  (type_switch_statement) (expression_case) (type_case) (communication_case) (default_case)] @scope
 (package_clause (package_identifier) @package)

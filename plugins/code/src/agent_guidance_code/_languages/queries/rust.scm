@@ -1,12 +1,12 @@
 [(struct_item name: (_) @name) (enum_item name: (_) @name) (union_item name: (_) @name)] @class
 (trait_item name: (_) @name) @interface
-(source_file (type_item name: (_) @name) @type)
-(source_file (type_item type: (_) @aliased))
+[(type_item name: (_) @name) (associated_type name: (_) @name)] @type
+(type_item type: (_) @aliased)
 (enum_variant name: (_) @variant)
 (enum_variant body: (_) @opaque)
 (mod_item name: (_) @name body: (_)) @module
-[(function_item name: (_) @name) (function_signature_item name: (_) @name)
- (macro_definition name: (_) @name)] @function
+[(function_item name: (_) @name) (function_signature_item name: (_) @name)] @function
+(macro_definition name: (_) @name) @macro
 [(const_item name: (_) @name) (static_item name: (_) @name)] @constant
 (impl_item type: (_) @owner) @container
 (impl_item trait: (_) @base)
@@ -20,7 +20,7 @@
 (call_expression function: [(identifier) @call (scoped_identifier) @call (field_expression) @call
   (generic_function function: (_) @call)] arguments: (_) @arguments)
 (struct_expression name: (_) @new)
-(macro_invocation macro: (_) @named)
+(macro_invocation macro: [(identifier) @expand (scoped_identifier name: (_) @expand)])
 [(identifier) (scoped_identifier) (field_expression)] @use
 [(type_identifier) (scoped_type_identifier)] @typed
 (macro_invocation macro: (_) @_macro (token_tree) @tokens (#not-match? @_macro "quote"))
