@@ -41,7 +41,9 @@ class Truth:
             if target is not None:
                 self.answered[word].add((path, line))
             # Under an alias, the word is not the symbol's.
-            renamed = only.get((target, target_line)) if word not in words and word[0].isupper() else None
+            renamed = (
+                only.get((target, target_line)) if word not in words and path != target else None
+            )
             if symbol := at.get((target, target_line, word)) or renamed:
                 self.uses[symbol].add((path, line))
         for _, path, line, word, target, _ in (r for r in rows if r[0] == "use"):
@@ -75,14 +77,18 @@ def measure(truth, app, count, explain):
             lost = [min(e for e in true if e[0] == file) for file in sorted(unresolved)]
             for place in [*lost[:3], *sorted(false)[:3]]:
                 fault = "false" if place in false else "absent" if place[0] in absent else "unsure"
-                print(f"{fault} {name} {place[0]}:{place[1]} ({len(lost)} files, {len(false)} false)")
+                print(
+                    f"{fault} {name} {place[0]}:{place[1]} ({len(lost)} files, {len(false)} false)"
+                )
     return totals, statistics.median(tokens)
 
 
 def codegraph(bench, name, project, truth, count):
     env = {"HOME": str(bench.scratch()), "PATH": os.environ["PATH"], **QUIET}
     program = bench.input("codegraph") / "node_modules/.bin/codegraph"
-    subprocess.run([program, "init"], env=env, cwd=project, input=b"", capture_output=True, check=True)
+    subprocess.run(
+        [program, "init"], env=env, cwd=project, input=b"", capture_output=True, check=True
+    )
     env["CODEGRAPH_MCP_TOOLS"] = "search,callers"
     totals, tokens = collections.Counter(), []
     with served([program, "serve", "--mcp"], env, project) as client:
@@ -98,7 +104,9 @@ def codegraph(bench, name, project, truth, count):
             answered = {file for file, _ in truth.answered[word]}
             totals.update(files=len(files), found=len(files & listed))
             totals.update(false=len((listed & answered) - files))
-    bench.report(f"{name}, codegraph: files in the reply", 100 * totals["found"] / totals["files"], "%")
+    bench.report(
+        f"{name}, codegraph: files in the reply", 100 * totals["found"] / totals["files"], "%"
+    )
     right = 100 * totals["found"] / max(totals["found"] + totals["false"], 1)
     bench.report(f"{name}, codegraph: listed files that are true", right, "%")
     bench.report(f"{name}, codegraph: median reply", statistics.median(tokens), "tokens")
@@ -119,9 +127,15 @@ def run(bench):
                 totals, tokens = measure(truth, app, count, bench.option("explain", ""))
         files, judged = totals["files"], totals["true"] + totals["false"]
         work = f"{name}: of {files:,} files that use a symbol"
-        bench.report(f"{work}, in the reply", 100 - 100 * totals["absent"] / files, "%", at_least=99)
-        bench.report(f"{work}, resolved", 100 - 100 * totals["unresolved"] / files, "%", at_least=85)
-        work = f"{name}: of {judged:,} resolved lines ({totals['claimed'] - judged:,} more unjudged)"
+        bench.report(
+            f"{work}, in the reply", 100 - 100 * totals["absent"] / files, "%", at_least=99
+        )
+        bench.report(
+            f"{work}, resolved", 100 - 100 * totals["unresolved"] / files, "%", at_least=85
+        )
+        work = (
+            f"{name}: of {judged:,} resolved lines ({totals['claimed'] - judged:,} more unjudged)"
+        )
         bench.report(f"{work}, true", 100 * totals["true"] / judged, "%", at_least=98)
         bench.report(f"{name}: median reply", tokens, "tokens", at_most=400)
         if bench.option("codegraph", ""):

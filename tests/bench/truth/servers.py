@@ -67,9 +67,8 @@ def symbols(found, owner=""):
         kind, name = each["kind"], each["name"]
         if kind == IMPL:
             name = re.sub(r"^impl(<.*?>)? |.* for |<.*", "", name)
-        elif kind in TYPES | FUNCTIONS or (kind == CONSTANT and not owner):
-            if not name.startswith("__"):
-                yield each["selectionRange"]["start"]["line"] + 1, owner + name
+        elif name[:2] != "__" and (kind in TYPES | FUNCTIONS or (kind == CONSTANT and not owner)):
+            yield each["selectionRange"]["start"]["line"] + 1, owner + name
         if kind in TYPES | {MODULE, IMPL}:
             yield from symbols(each.get("children", ()), f"{owner}{name}.")
 
