@@ -42,7 +42,8 @@ def related(
     found: dict[str, Sequence[str]] = {
         word: [word] for word in words if word in tasks and len(word) > 3 and tasks[word].is_open
     }
-    for hit in _search(services, tracker, text, _CANDIDATES, "open"):
+    hits = _search(services, tracker, text, _CANDIDATES, "open")
+    for hit in (each for each in hits if each.score >= hits[0].score / 2):
         if hit.id in tasks and hit.relevance >= _LEAST_RELEVANCE:
             # A long task and long details share many words by chance, so the name must agree too.
             name = set(terms(tasks[hit.id].name))
