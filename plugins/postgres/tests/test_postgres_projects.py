@@ -250,3 +250,17 @@ def test_early_records_never_replace_the_teams(shop, member, join, project, git)
     assert app.call("list_tasks").error == "NOT_JOINED"
     assert names(join(app)) == ["Plan"]
     assert "once folder:" in app.call("diagnose").text
+
+
+def test_joining_follows_the_repository_and_not_its_path(copy, member, visitor, home, clone):
+    env, folder = home(), copy("--depth=1")
+    member(folder, env).close()
+    moved = folder.rename(folder.with_name("moved"))
+    assert names(visitor(moved, env)) == ["Plan"]
+    clone().rename(folder)
+    assert visitor(folder, env).call("list_tasks").error == "NOT_JOINED"
+
+
+def test_a_project_with_no_name_keeps_its_records_when_it_moves(visitor, home, project):
+    add(visitor(project, env := home()), "Early")
+    assert names(visitor(project.rename(project.with_name("elsewhere")), env)) == ["Early"]

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from agent_guidance_postgres.testing import NoServer, pooled
 
 PATTERN = {"code": "retry(upload, times=3)", "tech_stack": "python"}
 
@@ -118,3 +119,18 @@ def test_moving_to_the_database_and_back(member_cli, home, clone):
     )
     assert ours == theirs
     assert len(ours) == 3
+
+
+def test_writes_work_behind_pgbouncer(cluster, url, member, home):
+    try:
+        with pooled(cluster, url) as through:
+            apps = [member(env=home(url=through)) for _ in range(4)]
+
+            def write(n):
+                return apps[n % 4].call("create_memory", title=f"Note {n}", content=f"Fact {n}")
+
+            with ThreadPoolExecutor(4) as pool:
+                assert [each.text for each in pool.map(write, range(48)) if not each.ok] == []
+            assert apps[0].call("list_memories", limit=100).text.count("Note ") == 48
+    except NoServer as missing:
+        pytest.skip(str(missing))

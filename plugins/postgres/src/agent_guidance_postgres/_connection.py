@@ -21,10 +21,11 @@ class Silence(psycopg.OperationalError):
 
 
 class Connection(psycopg.Connection[Row]):
-    """Neither libpq nor the server can time out a query to a server that hangs.
+    """A connection with a time-out on every query, which libpq itself does not offer.
 
     Attributes:
-        patience: Seconds of silence. A long answer that keeps arriving may take any time.
+        patience: How many seconds the server may be silent. A long
+            answer that keeps arriving may take any time.
         used: When it last became idle.
     """
 
@@ -56,8 +57,17 @@ def connect(address: Address, patience: float) -> Connection:
     connection = Connection.connect(autocommit=True, **parameters)
     connection.patience = patience
     try:
+        if _is_pooled(connection):
+            # A pooler may run each transaction in another session, which lacks what we prepared.
+            connection.prepare_threshold = None
         _tables.prepare(connection)
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def _is_pooled(connection: Connection) -> bool:
+    """Whether a pooler such as PgBouncer stands between: it makes up the process id it reports."""
+    real = connection.execute("SELECT pg_backend_pid()").fetchone()
+    return real != (connection.info.backend_pid,)

@@ -56,7 +56,7 @@ class Session:
             raise self._pool.discard(self._connection, error) from None
 
     def send(self, token: str) -> DataSet | None:
-        """Write the edits; give a data set where the token will show that they were committed."""
+        """Write the edits. Give a data set that will hold the token if the commit succeeds."""
         written = [data_set for data_set, edits in self.edits.items() if edits]
         for data_set in written:
             edits = self.edits[data_set]
@@ -95,7 +95,7 @@ class _Current(threading.local):
 
 
 class Database:
-    """Safe across threads. All that a thread does inside a transaction is part of it."""
+    """One database, shared by threads. A thread's queries join its open transaction, if any."""
 
     def __init__(self, address: Address, patience: float) -> None:
         self.address = address

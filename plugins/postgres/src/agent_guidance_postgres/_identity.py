@@ -23,8 +23,9 @@ class Identities:
 
     Tasks are often planned before the first commit, and the remote comes later still.
 
-    Any folder can claim any name through its `.git`. So such a name holds only for a folder that
-    alone has written under it, has the first commit that its writers have, or has been joined.
+    Any folder can claim any name through its `.git`. So a folder may use the name only if nobody
+    else has written under it, if it has the same first commit as those who have, or if the user
+    has run `postgres join` in it.
     """
 
     def __init__(self, database: Database, services: Services) -> None:
@@ -55,7 +56,7 @@ class Identities:
         return name
 
     def author(self, project: Project, services: Services) -> str:
-        """Give the tag of a project's writes: of its folder on this machine, and of its history."""
+        """Give the two tags that mark a project's commits. `_tables` explains them."""
         history = project.repository and _repository(project.repository, services).history()
         folder = _tag(self.private(_top(project).shared_key))
         return folder + (_tag(history) if history else _tables.NO_HISTORY)
@@ -73,26 +74,26 @@ class Identities:
         return name
 
     def set_joined(self, project: Project, name: str, *, joined: bool) -> None:
-        """Record the user's word on a repository, which holds for its worktrees and subfolders."""
+        """Record a `join` or a `leave`, for a repository with its worktrees and subfolders."""
         with self._notes.transaction() as transaction:
             if joined:
-                transaction.put("joined", self._pass(project, name), {"format": 1})
+                transaction.put("joined", self._join_id(project, name), {"format": 1})
             else:
-                transaction.delete("joined", self._pass(project, name))
+                transaction.delete("joined", self._join_id(project, name))
 
     def earlier(self, project: Project) -> list[str]:
         """Give the other names that a folder has had here, and that still hold records."""
-        return [name for name in self._history(project)[:-1] if self.data_sets(name)]
+        return [name for name in self._names_so_far(project)[:-1] if self.data_sets(name)]
 
     def data_sets(self, name: str) -> list[str]:
         """Name a project's data sets."""
         return [each for (each,) in self._database.query(_tables.NAMES, {"project": escape(name)})]
 
-    def _pass(self, project: Project, name: str) -> str:
+    def _join_id(self, project: Project, name: str) -> str:
         return f"{self._database.address} {_top(project).shared_key} {name.partition('//')[0]}"
 
     def _may_use(self, project: Project, name: str, services: Services) -> bool:
-        if self._notes.get("joined", self._pass(project, name)):
+        if self._notes.get("joined", self._join_id(project, name)):
             return True
         author = self.author(project, services)
         writers = self._database.query(_tables.WRITERS, {"project": escape(name)})
@@ -100,12 +101,12 @@ class Identities:
         alone = all(folder == author[: _tables.TAG] for folder, _ in writers)
         return alone or histories == {author[_tables.TAG :]}
 
-    def _history(self, project: Project) -> list[str]:
+    def _names_so_far(self, project: Project) -> list[str]:
         record = self._notes.get("names", f"{self._database.address} {project.shared_key}")
         return list(record["names"]) if record else []
 
     def _settle(self, project: Project, name: str, services: Services) -> None:
-        history = self._history(project)
+        history = self._names_so_far(project)
         if history[-1:] == [name]:
             return
         if history and _provisional(history[-1], project, services):
@@ -132,7 +133,7 @@ def _tag(text: str) -> str:
 
 def _listed_name(project: Project, services: Services) -> str | None:
     chosen = services.get(Settings).projects
-    listed = {_key_of(folder): _tidy(name) for folder, name in chosen.items()}
+    listed = {_key_of(folder, project): _tidy(name) for folder, name in chosen.items()}
     if not listed:
         return None
     return listed.get(project.shared_key) or _inside(project, listed.get(_top(project).shared_key))
@@ -154,7 +155,7 @@ def _inside(project: Project, name: str | None) -> str | None:
 
 
 def _provisional(name: str, project: Project, services: Services) -> bool:
-    """Records never follow a change of remote: it may lead to a fork, or to a new product."""
+    """Whether records move on from a name. Never from a remote's: the new one may be a fork."""
     if name.startswith(COMMIT) and project.repository:
         return _repository(project.repository, services).holds(name.partition("//")[0])
     return name.startswith(_FOLDER)
@@ -173,12 +174,12 @@ def _tidy(name: str) -> str:
     return repository.lower() + divider + inside
 
 
-def _key_of(folder: str) -> str:
+def _key_of(folder: str, like: Project) -> str:
     if not (path := Path(folder).expanduser()).is_absolute():
         raise GuidanceError(
             "INVALID_CONFIG", f"postgres.projects: '{folder}' is relative. Give an absolute folder."
         )
-    return Project.at(path).shared_key
+    return attrs.evolve(Project.at(path), data=like.data).shared_key
 
 
 def _home_id(notes: Store) -> str:

@@ -22,10 +22,10 @@ _GLANCE_SECONDS = 0.25
 
 
 class Pool:
-    """Connects on demand, so a refusal fails at once, and the first call after an outage works.
+    """Hands out connections, and opens them on demand: the first call after an outage works.
 
-    Only one call waits out a server that hangs. Later ones glance at an attempt to reconnect that
-    runs in the background.
+    If the server hangs, only one call waits for the whole time-out. Later calls wait a quarter of
+    a second for an attempt to reconnect, which goes on in the background.
     """
 
     def __init__(self, address: Address, patience: float) -> None:

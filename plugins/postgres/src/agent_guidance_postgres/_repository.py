@@ -1,7 +1,7 @@
 """What a git repository says of which project it is.
 
-Only `.git` is asked, never a file that came with a clone. An archive can ship a `.git`, though, so
-the name is only a claim. What backs it is the first commit, which a stranger does not have.
+The name is read from `.git`, never from a committed file. An unpacked archive can bring a `.git`
+that names any remote, so the name proves nothing. The first commit does: a stranger lacks it.
 """
 
 from __future__ import annotations
@@ -16,14 +16,15 @@ from agent_guidance import GuidanceError, Project, git
 
 COMMIT = "commit:"
 # Git's short form for ssh. A single letter is a Windows drive.
-_SCP = re.compile(r"((?:[^/:]*@)?\[[^/\]]+\]|[^/:]{2,}):(?!//)(.*)", re.DOTALL)
-_HOPS = 4
-_YOUNG = 1_000
-_TELLTALES = ("config", "refs/heads", "logs/HEAD", "reftable", "shallow")
+_SCP = re.compile(r"((?:[^/:\[]*@)?\[[^/\]]+\]|[^/:]{2,}):(?!//)(.*)", re.DOTALL)
+_LOCAL_CLONES_FOLLOWED = 4
+_LONG_HISTORY = 1_000
+# One of these in `.git` changes whenever a remote or a branch does.
+_WATCHED = ("config", "refs/heads", "logs/HEAD", "reftable", "shallow")
 
 
 class Repository:
-    """Runs git again only when the repository's remotes or branches may have changed."""
+    """Names a repository. It runs git again only if a remote or a branch may have changed."""
 
     def __init__(self, top: Path) -> None:
         self._top = top
@@ -62,7 +63,7 @@ class Repository:
 
     def _first_commit(self) -> str:
         # A long history takes seconds to walk, and its start is no longer rewritten.
-        long = self._root and _ask(self._top, "rev-list", "-1", f"--skip={_YOUNG}", "--all")
+        long = self._root and _ask(self._top, "rev-list", "-1", f"--skip={_LONG_HISTORY}", "--all")
         if long and self._has(self._root) and not self._has(f"{self._root}^"):
             return self._root
         roots = _ask(self._top, "rev-list", "--max-parents=0", "--all").split()
@@ -77,7 +78,7 @@ class Repository:
 
     def _stamp(self, common: Path) -> object:
         stamps = []
-        for path in (self._top / ".git", *(common / each for each in _TELLTALES)):
+        for path in (self._top / ".git", *(common / each for each in _WATCHED)):
             with contextlib.suppress(OSError):
                 status = os.lstat(path)
                 stamps.append((status.st_ino, status.st_mtime_ns, status.st_size))
@@ -100,7 +101,7 @@ def normalize(url: str) -> str | None:
 
 
 def _remote(top: Path) -> str | None:
-    for _ in range(_HOPS):
+    for _ in range(_LOCAL_CLONES_FOLLOWED):
         if not (names := _ask(top, "remote").splitlines()):
             break
         url = _ask(top, "remote", "get-url", "--", "origin" if "origin" in names else names[0])

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from agent_guidance import Changes, GuidanceError, Record, Transaction
+from agent_guidance import Changes, GuidanceError, Record, Transaction, View
 
 from . import _tables
 from ._database import Database, Session
@@ -28,7 +28,7 @@ class PostgresStore:
         self._database = database
         self._data_set = data_set
         self._key = data_set.key()
-        self._copies: dict[str, tuple[str, Mapping[str, Record | None]]] = {}
+        self._views: dict[str, View[Record]] = {}
 
     def get(self, collection: str, id: str) -> Record | None:
         """Read one record."""
@@ -54,23 +54,26 @@ class PostgresStore:
         rows = self._database.query(_tables.COLLECTIONS, self._key)
         return sorted(unescape(name) for (name,) in rows)
 
+    def deleted(self, collection: str) -> list[str]:
+        """Give the ids that were deleted within the last 10,000 or so commits."""
+        rows = self._database.query(_tables.DELETED, self._key | {"collection": escape(collection)})
+        return [unescape(id_) for (id_,) in rows]
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """Be the only writer on any machine. One inside another, of any store, is part of it."""
+        """Be the only writer on any machine. A transaction inside another commits with that."""
         with self._database.writing(self._data_set) as session:
             yield _Transaction(self, session, self._data_set)
 
     def close(self) -> None:
-        """Let go of the copies. The connections belong to the database, which stores share."""
-        self._copies.clear()
+        """Let go of the views. The connections belong to the database, which stores share."""
+        self._views.clear()
 
-    def snapshot(self, collection: str) -> Mapping[str, Record | None]:
-        """Give a whole collection, fetching only what has changed since the last time."""
-        mark, records = self._copies.get(collection, ("", {}))
-        changes = self.changes(collection, mark)
-        records = changes.records if changes.complete else {**records, **changes.records}
-        self._copies[collection] = changes.mark, records
-        return records
+    def snapshot(self, collection: str) -> Mapping[str, Record]:
+        """Give a whole collection to the store's one writer, fetching only what has changed."""
+        view = self._views.setdefault(collection, View(self, collection, lambda _, it: it))
+        view.catch_up()
+        return view.items
 
 
 class _Transaction:
@@ -79,7 +82,7 @@ class _Transaction:
         self._session = session
         self._data_set = data_set
         self._reads: collections.Counter[str] = collections.Counter()
-        self._snapshots: dict[str, Mapping[str, Record | None]] = {}
+        self._snapshots: dict[str, Mapping[str, Record]] = {}
 
     def get(self, collection: str, id: str) -> Record | None:
         edits = self._session.edits[self._data_set]

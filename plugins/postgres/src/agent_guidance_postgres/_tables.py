@@ -1,10 +1,15 @@
 """The tables, and the statements that read and write them.
 
-A data set's writers take turns under a lock that they hold until they have committed, and number
-their commits while they hold it. So commits become visible in the order of their numbers, which a
-sequence would not ensure. Each also has a random token: a mark is a number and its token, and is
-void in a database that does not have that very commit. A token opens with two tags: of the
-folder that wrote it, and of that folder's git history.
+A data set is one kind of records of one project, such as a shop's tasks. Its writers take turns
+under a lock, and number their commits while they hold it. So commits become visible in the order
+of their numbers, which a sequence would not ensure.
+
+Each commit also has a random token. A reader's mark, its bookmark in the history, is a commit's
+number and token. After a restore from a backup the token no longer matches, and the reader starts
+afresh.
+
+A token starts with two short hashes, called tags: one of the folder that wrote the commit, and one
+of that folder's first git commit. `_identity` uses them to tell a teammate from a stranger.
 """
 
 from __future__ import annotations
@@ -46,6 +51,7 @@ _COMMITS = f"FROM agent_guidance.commits WHERE data_set = (SELECT data_set {_OUR
 
 GET = f"SELECT body::text {_RECORDS} AND collection = %(collection)s AND id = %(id)s"
 COLLECTIONS = f"SELECT DISTINCT collection {_RECORDS} AND body IS NOT NULL"
+DELETED = f"SELECT id {_RECORDS} AND collection = %(collection)s AND body IS NULL"
 LANDED = f"SELECT 1 {_COMMITS} AND token = %(author)s || %(token)s"
 # One statement, so one snapshot. The row with no id has the new mark, and whether the old is good.
 CHANGES = f"""
@@ -95,7 +101,7 @@ AND NOT EXISTS (SELECT FROM agent_guidance.data_sets WHERE project = %(to)s)
 
 
 class DataSet(NamedTuple):
-    """A store's place in the tables.
+    """Which rows belong to a store.
 
     Attributes:
         project: Empty for data across projects.

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,7 +37,7 @@ class Cluster:
             raise NoServer("PostgreSQL's initdb was not found: apt-get install postgresql")
         self._programs = Path(initdb).resolve().parent
         self._durable = durable
-        self._user: dict[str, Any] = {}
+        self.user: dict[str, Any] = {}
         self.port = _free_port()
 
     def __enter__(self) -> Self:
@@ -47,7 +48,7 @@ class Cluster:
             import pwd
 
             nobody = pwd.getpwnam("nobody")
-            self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            self.user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             for path in (self._folder, self._folder / "password"):
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
         access = ("--username=team", "--auth=scram-sha-256", "--pwfile=password")
@@ -93,10 +94,35 @@ class Cluster:
             capture_output=True,
             text=True,
             check=False,
-            **self._user,
+            **self.user,
         )
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
+
+
+@contextlib.contextmanager
+def pooled(cluster: Cluster, url: str) -> Iterator[str]:
+    """Run PgBouncer before a database, pooling by transaction. Give the URL through it."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        raise NoServer("PgBouncer was not found: apt-get install pgbouncer")
+    port = _free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        Path(folder, "users").write_text(f'"team" "{PASSWORD}"\n')
+        Path(folder, "pool.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nlog_connections = 0\n"
+            "log_disconnections = 0\n"
+        )
+        options = {"cwd": folder, "stderr": subprocess.PIPE, "text": True, **cluster.user}
+        with subprocess.Popen([program, "pool.ini"], **options) as pooler:
+            try:
+                assert pooler.stderr and any("process up" in line for line in pooler.stderr)
+                yield url.replace(f":{cluster.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
 
 def _free_port() -> int:
