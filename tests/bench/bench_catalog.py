@@ -24,7 +24,7 @@ def run(bench):
                 .partition("\n\n")[0]
             )
 
-        for name, find, target in (("search", search, 92), ("briefing", offered, None)):
+        for name, find, target in (("search", search, 92), ("briefing", offered, 85)):
             found = [
                 not set(task["relevant"]).isdisjoint(find(task["query"])[:3]) for task in tasks
             ]

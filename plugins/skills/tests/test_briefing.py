@@ -104,6 +104,7 @@ def test_the_catalog_keeps_to_the_task_and_the_stack(offered, project, skill):
         project / ".claude/skills", "house-style", "Use when writing, reviewing or designing tests"
     )
     assert offered("Write unit tests for the invoice parser")[0][0] == "house-style"
+    assert "react" not in offered("React to SIGTERM and shut the server down")[1]
     assert "house-style" not in offered("Add JWT auth to Express API")[0]
 
 

@@ -106,11 +106,12 @@ def subject(text: str) -> str:
 
 
 def _frameworks_named(text: str, stack: Stack) -> frozenset[str]:
-    """A name such as `express` or `react` is a plain word too, unless the project uses it."""
-    if not stack.names:
-        return mentioned(text)
-    capitalised = " ".join(word if word != word.lower() else "-" for word in text.split())
-    return (mentioned(text) & stack.names) | mentioned(capitalised)
+    """A name such as `express` is a plain word too, unless it is capitalised or in the stack."""
+    words = [word if word != word.lower() else "-" for word in text.split()]
+    # A capital says nothing in "React to a signal".
+    if not terms(" ".join(text.split()[1:2])):
+        words = words[1:]
+    return (mentioned(text) & stack.names) | mentioned(" ".join(words))
 
 
 def _words(text: str) -> list[str]:

@@ -22,7 +22,7 @@ PHASES = "spec", "plan", "build", "test", "review", "ship"
 _FRONT_MATTER = re.compile(
     r"\A(?>\s*+<!--.*?-->)*+\s*+---[ \t]*+\n(.*?\n)??(?:---|\.\.\.)[ \t]*+(?:\n|\Z)", re.DOTALL
 )
-_TITLE_WITHIN, _PARAGRAPH_WITHIN = 300, 4000  # Characters. Parsing whole texts would be slow.
+_OPENING_LINES, _OPENING_CHARACTERS = 60, 4000
 _PLAIN_VALUE = re.compile(r"""^([\w-]+): *((?![\s"'>|\[{]).*(?:\n[ \t]+\S.*)*)""", re.MULTILINE)
 _PHASE_WORDS = {
     "spec": "spec|specs|requirements|brainstorming|idea",
@@ -111,9 +111,9 @@ def parse(path: str, origin: str, scope: str = "") -> tuple[Entry, str]:
     keys = (_folded(nested) if isinstance(nested, dict) else {}) | keys
     is_skill, id_ = Path(path).name.lower() == "skill.md", id_of(path)
     description = text_of(keys.get("description"))
-    heading, paragraph = opening(
-        redact(body)[: _TITLE_WITHIN if description else _PARAGRAPH_WITHIN]
-    )
+    # Parsing whole texts would be slow. With a description, only a title at the top is wanted.
+    start = "\n".join(body.split("\n", _OPENING_LINES)[: 1 if description else _OPENING_LINES])
+    heading, paragraph = opening(redact(start)[:_OPENING_CHARACTERS])
     triggers = (text_of(keys.get(key)) for key in ("triggers", "when_to_use", "anchors", "tags"))
     phase = text_of(keys.get("phase")).lower()
     named = (name for name, words in _PHASE_WORDS.items() if re.search(rf"\b({words})\b", id_))
