@@ -1,4 +1,4 @@
-"""Finds the files that a query is about, and the best place in each."""
+"""Ranks the files for the operation `search`, by their text, their names and their standing."""
 
 from __future__ import annotations
 
@@ -36,42 +36,35 @@ _USUAL_LINES, _LENGTH_POWER, _IMPORTERS_POWER = 300, 0.14, 0.07
 
 
 @attrs.define
-class Found:
+class FileMatch:
     """A file that matches.
 
     Attributes:
         chunks: Its matching chunks, best first.
         definition: Its definition of a name in the query.
-        relevance: That of the best evidence, from 0 to 1.
-        about: Its path, names or documentation hold a word of the query.
-        named: The query holds its whole name or path.
     """
 
     path: str
     score: float = 0.0
-    relevance: float = 0.0
-    about: bool = False
-    named: bool = False
     chunks: list[Hit] = attrs.field(factory=list)
     definition: Definition | None = None
 
 
-def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> list[Found]:
+def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> list[FileMatch]:
     """Give the matching files, best first; at least `limit` of them if there are so many."""
     asked = {name: 0.9 for name, asks in ASKS_FOR.items() if asks.search(query)}
     roles = ROLE_WEIGHTS | asked
     boosts = {name: weight / ROLE_WEIGHTS[name] for name, weight in asked.items()}
-    found: dict[str, Found] = {}
+    found: dict[str, FileMatch] = {}
 
-    def credit(path: str, score: float, relevance: float) -> Found:
-        each = found.get(path) or found.setdefault(path, Found(path))
+    def credit(path: str, score: float) -> FileMatch:
+        each = found.get(path) or found.setdefault(path, FileMatch(path))
         each.score += score
-        each.relevance = max(each.relevance, relevance)
         return each
 
     hits = chunks.search(query, max(_CHUNKS, 4 * limit), without=[DEFINITION], boosts=boosts).hits
     for hit in hits:
-        each = credit(hit.source, 0, hit.relevance)
+        each = credit(hit.source, 0)
         share = _FURTHER_CHUNK / 2 ** (len(each.chunks) - 1) if each.chunks else 1
         each.score += share * hit.score / hits[0].score
         each.chunks.append(hit)
@@ -79,40 +72,38 @@ def rank(query: str, graph: Graph, chunks: Index, files: Index, limit: int) -> l
     for hit in wholes:
         # By meaning alone some file is always nearest, however far.
         if hit.source in found or hit.matched or hit.relevance >= _CLOSE:
-            each = credit(hit.source, _WHOLE_FILE * hit.score / wholes[0].score, hit.relevance)
-            each.about = bool(hit.matched)
+            credit(hit.source, _WHOLE_FILE * hit.score / wholes[0].score)
     for definition, weight in _definitions(query, graph):
-        each = credit(definition.path, weight * roles[role(definition.path)], min(2 * weight, 1))
+        each = credit(definition.path, weight * roles[role(definition.path)])
         each.definition = each.definition or definition
     for word in _PATH.findall(query[:2_000])[:_MOST_NAMES]:
         paths = graph.ending(word.removeprefix("./"))
         for path in paths:
-            credit(path, _PATH_GIVEN / len(paths) ** 0.5, 1).named = True
+            credit(path, _PATH_GIVEN / len(paths) ** 0.5)
     return _by_standing(found, query, graph, roles)
 
 
-def rank_definitions(name: str, graph: Graph) -> list[Found]:
+def rank_definitions(name: str, graph: Graph) -> list[FileMatch]:
     """Give the files that define a name, best first, without the search indexes."""
     found = {
-        each.path: Found(each.path, weight * ROLE_WEIGHTS[role(each.path)], definition=each)
+        each.path: FileMatch(each.path, weight * ROLE_WEIGHTS[role(each.path)], definition=each)
         for each, weight in _definitions(name, graph)
     }
     # A public name often only wraps a private one.
     for each in (each for mark in "_$" for each in graph.definitions(mark + name)):
         score = _DEFINES_WORD * ROLE_WEIGHTS[role(each.path)]
-        found.setdefault(each.path, Found(each.path, score, definition=each))
+        found.setdefault(each.path, FileMatch(each.path, score, definition=each))
     return _by_standing(found, name, graph, ROLE_WEIGHTS) if found else []
 
 
 def _by_standing(
-    found: Mapping[str, Found], query: str, graph: Graph, roles: Mapping[str, float]
-) -> list[Found]:
+    found: Mapping[str, FileMatch], query: str, graph: Graph, roles: Mapping[str, float]
+) -> list[FileMatch]:
     """Favour the files that the query names, that many import and that are long; then sort."""
     words = frozenset(terms(query[:2_000]))
     for path, (lines, importers) in graph.sizes(found).items():
         each, kind = found[path], role(path)
         share = _named(words, stem(path))
-        each.named |= share == 1
         each.score += _FILE_NAME * share * roles[kind]
         each.score *= (1 + importers) ** _IMPORTERS_POWER
         if kind == "source":

@@ -16,7 +16,7 @@ from .._index.documents import ROLE_WEIGHTS
 from .._index.files import Files, role, scan_order
 from .._index.graph import Definition, Graph
 from .._index.index import CodeIndex, open_index, search_indexes
-from .._index.ranking import Found, rank, rank_definitions
+from .._index.ranking import FileMatch, rank, rank_definitions
 from .._index.text import unfit
 from .definitions import CATCH_UP_SECONDS
 from .lines import Line, best_line, snippets, stems
@@ -196,7 +196,7 @@ def _places(lines: Sequence[Line], around: str = "") -> list[Place]:
     return [Place(each.path, each.line, text) for each, text in zip(lines, texts, strict=True)]
 
 
-def locate(graph: Graph, files: Files, found: Sequence[Found], query: str) -> list[Place]:
+def locate(graph: Graph, files: Files, found: Sequence[FileMatch], query: str) -> list[Place]:
     """Pick the line to show of each file."""
     wanted = stems(query)
     spots = [list(_spots(files, each, query, wanted)) for each in found]
@@ -214,7 +214,7 @@ def locate(graph: Graph, files: Files, found: Sequence[Found], query: str) -> li
     return places
 
 
-def _spots(files: Files, found: Found, query: str, wanted: Sequence[bytes]) -> Iterator[Line]:
+def _spots(files: Files, found: FileMatch, query: str, wanted: Sequence[bytes]) -> Iterator[Line]:
     """Give the best line of each of a file's best chunks."""
     chunks = [hit.data for hit in found.chunks[:3] if hit.score > 0.7 * found.chunks[0].score]
     chunks, needle = chunks or [(1, 0, 20_000)], query.encode()
@@ -234,7 +234,7 @@ def _enclosing(graph: Graph, path: str, line: int, text: str) -> Definition | No
     return next((each for each in near if each.line > line), around[-1] if around else None)
 
 
-def _literal_first(files: Files, found: list[Found], query: str) -> list[Found]:
+def _literal_first(files: Files, found: list[FileMatch], query: str) -> list[FileMatch]:
     """Put first the files that hold a phrase just as it was typed, such as an error message."""
     if len(query.split()) < 3 and (
         query.replace(" ", "").isalnum() or (found[:1] and found[0].definition)
