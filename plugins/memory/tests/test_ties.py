@@ -6,8 +6,9 @@ import subprocess
 import time
 
 import pytest
-from agent_guidance import SectionRequest
+from agent_guidance import GuidanceError, SectionRequest
 from agent_guidance.testing import commit, write_files
+from agent_guidance_code import Code
 from agent_guidance_memory._ties.mentions import mentions
 
 CART = """\
@@ -208,3 +209,18 @@ def test_ties_go_with_their_memory_and_can_be_turned_off(open_app, save, project
     assert stale(open_app(env={"AGENT_GUIDANCE_MEMORY_NOTICE_CODE": "false"}), id_) == []
     app.call("delete_memory", id=id_, confirm=True)
     assert not list(project.glob(".agent-guidance/**/*.json"))
+
+
+def test_a_symbol_is_not_called_gone_while_the_index_is_being_built(
+    with_code, save, project, monkeypatch
+):
+    def indexing(*_, **__):
+        raise GuidanceError("INDEXING", "Try again shortly.")
+
+    app = with_code()
+    id_ = save(app, "Rounding", "apply_discount rounds")
+    callers = {f"shop/use{n}.py": "apply_discount(1, 2)\n" for n in range(30)}
+    write_files(project, callers | {"shop/cart.py": "", "shop/prices.py": CART})
+    monkeypatch.setattr(Code, "definitions", indexing)
+    assert stale(app, id_) == []
+    assert "Not yet checked against the code: 1" in app.call("get_memory", id=id_).text

@@ -58,8 +58,9 @@ def get_memory(id: str, *, services: Services) -> Reply:
     notebook = open_notebook(services)
     with notebook.reading():
         memory = notebook.require(id)
-    stale = Freshness(services, notebook.store).reasons(memory)
-    return Reply(_render.record(memory, stale), _data(memory, stale), kind="record", large=True)
+    stale = (freshness := Freshness(services, notebook.store)).reasons(memory)
+    text = "\n\n".join(filter(None, [_render.record(memory, stale), freshness.note()]))
+    return Reply(text, _data(memory, stale), kind="record", large=True)
 
 
 def list_memories(

@@ -54,7 +54,7 @@ def change_elsewhere(tie: Tie, tree: WorkTree, written: datetime) -> Change | No
     sources = (tree.definitions_in(path)[symbol] for path, symbol in tree.find(name))
     if any(tie.share_left_in(source) > _MUCH_CHANGED for source in sources):
         return None
-    if tree.code is None or tree.gave_up:
+    if tree.code is None:
         return Change(f"{tie.symbol} is no longer in {tie.path}")
     siblings = {
         symbol: tie.share_left_in(_as_if_not_renamed(source, symbol, tie.symbol))

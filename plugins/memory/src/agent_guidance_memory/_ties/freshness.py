@@ -53,7 +53,8 @@ class Freshness:
     Args:
         services: The call's.
         store: Where the memories are.
-        seconds: How long it may spend on git's history for memories with no stored ties.
+        seconds: How long it may spend on git's history for memories with no stored ties. It waits
+            a third of that for the code index.
 
     Attributes:
         unchecked: The memories for which that time ran out.
@@ -63,6 +64,7 @@ class Freshness:
         self.unchecked: set[str] = set()
         self._services = services
         self._store = store
+        self._seconds = max(seconds, 0)
         self._deadline = time.monotonic() + seconds
         self._commits: dict[str, Commit] = {}
         project = services.project
@@ -165,6 +167,9 @@ class Freshness:
         in_place, change = change_in_place(tie, now)
         if not in_place:
             change = change_elsewhere(tie, now, memory.written_at)
+            if change and tie.symbol and now.gave_up:
+                self.unchecked.add(memory.id)  # The symbol may only have moved.
+                return None
         verdicts[tie] = stamp if in_place and stamp else now.listing, change
         return change
 
@@ -211,7 +216,7 @@ class Freshness:
 
     @functools.cached_property
     def _now(self) -> WorkTree:
-        return WorkTree(self._services)
+        return WorkTree(self._services, self._seconds / 3)
 
     @functools.cached_property
     def _has_code(self) -> bool:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _MOST_BYTES = 2_000_000
 _MOST_FILES_PARSED = 25
 _MOST_FILES_SEARCHED = 1000
-_INDEX_SECONDS = 0.3
 
 
 class Tree(abc.ABC):
@@ -93,9 +92,10 @@ class Tree(abc.ABC):
 
 
 class WorkTree(Tree):
-    """The files as they are now."""
+    """The files as they are now. It waits `index_seconds` for the code index, once."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, index_seconds: float) -> None:
+        self._index_seconds = index_seconds
         self.listing = services.get(Project).listing()
         super().__init__(services, self.listing.files)
         self.indexed = True
@@ -118,7 +118,7 @@ class WorkTree(Tree):
     def _files_to_parse(self, name: str) -> list[str]:
         if self.code and self.indexed:
             try:
-                found = self.code.definitions(name, seconds=_INDEX_SECONDS)
+                found = self.code.definitions(name, seconds=self._index_seconds)
                 return sorted({each.path for each in found})
             except GuidanceError:
                 self.indexed = False  # The index is still being built, and nobody waits for that.
