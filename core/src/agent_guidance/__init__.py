@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._app.app import App as App
     from ._call.access import FileRule as FileRule
+    from ._call.events import Answered as Answered
     from ._call.events import ClientEvent as ClientEvent
     from ._call.events import Finished as Finished
     from ._call.events import Reaction as Reaction
@@ -89,7 +90,7 @@ else:
         "_stores.database": "Database",
         "_project.disk": "Folders flush_folder home_of is_link real_path write_atomic",
         "_errors": "GuidanceError describe",
-        "_call.events": "ClientEvent Finished Reaction",
+        "_call.events": "Answered ClientEvent Finished Reaction",
         "_stores.follower": "Follower",
         "_stores.records": "RecordFormat Rule redact_record secrets_in",
         "_stores.view": "View",

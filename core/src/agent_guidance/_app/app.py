@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 import attrs
 
-from .._call.events import ClientEvent, Finished, Reaction
+from .._call.events import Answered, ClientEvent, Finished, Reaction
 from .._call.kept import Kept
 from .._call.paging import Pager
 from .._call.services import Services
@@ -254,10 +254,12 @@ class App:
                 return Reaction(denial=verdict.reason)
         reactions = self._announce(event, services)
         outputs = [each.output for each in reactions if each.output is not None]
-        return Reaction(
+        joined = Reaction(
             context=clean("\n\n".join(each.context for each in reactions if each.context)),
             output=clean(outputs[-1]) if outputs and event.replaceable else None,
         )
+        self._announce(Answered(event, joined), services)
+        return joined
 
     def read_resource(self, uri: str, caller: Caller | None = None) -> tuple[str, str]:
         """Give a resource's text and MIME type, or raise `GuidanceError`."""

@@ -74,3 +74,11 @@ class Reaction:
     context: str = ""
     output: str | None = None
     denial: str = ""
+
+
+@attrs.frozen
+class Answered:
+    """A client event that every listener has heard, with their reactions joined into one."""
+
+    event: ClientEvent
+    reaction: Reaction

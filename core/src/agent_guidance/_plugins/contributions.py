@@ -186,7 +186,8 @@ class Listener:
     """A function that is told of each event of one type.
 
     Attributes:
-        event: `Finished` for calls of our tools, or `ClientEvent` for what happens in a client.
+        event: `Finished` for calls of our tools, `ClientEvent` for what happens in a client, or
+            `Answered` for what was said to that.
         function: May answer a `ClientEvent` with a `Reaction`.
         order: Lower is told first.
     """

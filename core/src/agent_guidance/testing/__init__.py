@@ -57,6 +57,7 @@ def guidance_env(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
         "AGENT_GUIDANCE_HOME": str(home / "ag"),
         "AGENT_GUIDANCE_SEARCH_MODEL": "none",
         "AGENT_GUIDANCE_PIPELINE_SECONDS": "30",
+        "AGENT_GUIDANCE_SESSIONS_SECONDS": "30",
         "AGENT_GUIDANCE_HOOK_SECONDS": "30",
     }
 
