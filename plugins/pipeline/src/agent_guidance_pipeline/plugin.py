@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from agent_guidance import (
     Reaction,
     Reply,
     Section,
+    SectionRequest,
     Services,
     Tool,
     hookimpl,
@@ -25,6 +27,7 @@ from agent_guidance import (
 from ._gather import gather
 from ._sessions import BriefedSessions
 
+log = logging.getLogger(__name__)
 MAX_TASK_CHARACTERS = 100_000
 _SESSION_BYTES, _SESSION_SECONDS = 2500, 1.0
 _INSTRUCTIONS = (
@@ -80,13 +83,25 @@ def _brief(
     seconds = min(max(chosen.seconds if timeout is None else timeout, 0.05), 120)
     budget = min(max(chosen.budget, 1000), 7800)
     options = {**options, "briefed": services in briefed}
-    reply = gather("briefing", task.strip(), options, services, budget=budget, seconds=seconds)
-    if not reply.data["late"]:
+    place = _place_for(task, services)
+    reply = gather(place, task.strip(), options, services, budget=budget, seconds=seconds)
+    if place == "briefing" and not reply.data["late"]:
         briefed.add(services)
     text = reply.text or "No installed plugin has anything for this task."
     if services.project is None:
         text += "\n\nNo project: pass its absolute folder as project_path for the rest."
     return attrs.evolve(reply, text=text)
+
+
+def _place_for(task: str, services: Services) -> str:
+    """Choose the page. A section of the place `briefing-route` may name another for a task."""
+    for route in services.app.sections("briefing-route"):
+        try:
+            if place := route.function(SectionRequest(task=task), services):
+                return str(place)
+        except Exception:
+            log.warning("route %s failed", route.name, exc_info=True)
+    return "briefing"
 
 
 def _greet(event: ClientEvent, services: Services) -> Reaction | None:
