@@ -32,7 +32,8 @@ def list_(app: App, here: bool) -> None:
     for id_, pattern in reversed(chosen.items()):
         origins = ", ".join(f"{each.tech_stack} {each.name}".strip() for each in pattern.origins)
         rate = f"{pattern.success_rate:.0%} ({pattern.successes}/{pattern.votes})"
-        line = f"- {id_} {pattern.type} {rate} [{origins}] {pattern.headline[:80]}"
+        kind = f"observed {pattern.type}" if pattern.observed else pattern.type
+        line = f"- {id_} {kind} {rate} [{origins}] {pattern.headline[:80]}"
         if pattern.error:
             line += f" => {pattern.code_summary}"
         click.echo("".join(each if each.isprintable() else " " for each in line))

@@ -7,6 +7,7 @@ import re
 
 _LINE_CHARACTERS = 500
 _MESSAGES = 50
+_OUTPUT_END = 50_000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # A line that reports a failure holds one of these, in some letter case.
 _ALARMS = (
@@ -66,6 +67,15 @@ def stable_words(line: str) -> list[str]:
     return kept
 
 
+def ends(output: str) -> str:
+    """Give the start and the end of a long output, where its errors are."""
+    if len(output) <= 2 * _OUTPUT_END:
+        return output
+    # Whole lines only, since half of a secret is no longer recognised.
+    start, end = output[:_OUTPUT_END].rpartition("\n")[0], output[-_OUTPUT_END:].partition("\n")[2]
+    return f"{start}\n{end}"
+
+
 def messages(text: str) -> list[str]:
     """Give the labelled error messages of an output, each once, the likeliest cause first."""
     found: dict[str, None] = {}
@@ -114,8 +124,12 @@ class Output:
         cut = "\n".join(self._folded).encode(errors="replace").translate(_CUTS).decode()
         self.words = set((cut if cut.isascii() else " ".join(_WORD.findall(cut))).split())
 
-    def holds(self, message: str) -> bool:
-        """Whether a line has the message's stable words in a row, and quotes the same names."""
+    def holds(self, message: str, *, files: bool = False) -> bool:
+        """Whether a line has the message's stable words in a row, and quotes the same names.
+
+        With `files`, it must also name the same files, though they may be in other folders.
+        """
+        named = _file_names(message) if files else set()
         words = stable_words(message)
         longest, phrase = max(words, key=len), f" {' '.join(words)} "
         near = (
@@ -127,12 +141,20 @@ class Output:
         return any(
             phrase in f" {' '.join(stable_words(line))} " and _names(message) <= _names(line)
             for line in itertools.islice(near, _MESSAGES)
+            if named <= _file_names(line)
         )
 
 
 def _names(line: str) -> set[str]:
     """Tell the module 'react' from 'react-dom', whose words it shares."""
     return {" ".join(stable_words(name)) for name in _QUOTED.findall(line)} - {""}
+
+
+def _file_names(line: str) -> set[str]:
+    """Give the last part of each path, but for those with a line number, which say only where."""
+    paths = [each.rstrip(":.") for each in _PIECE.findall(line) if _PATH.fullmatch(each)]
+    names = (path.replace("\\", "/").rstrip("/").rpartition("/")[2] for path in paths)
+    return {name for name in names if ":" not in name and stable_words(name.partition(".")[0])}
 
 
 def _plain(text: str) -> str:

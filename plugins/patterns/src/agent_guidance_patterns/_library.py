@@ -25,7 +25,29 @@ COLLECTION = "patterns"
 
 def open_library(services: Services) -> Library:
     """Give the library of the caller's store."""
-    store = services.get(Stores).open(Location("patterns"), services.get(Settings).store)
+    return _open(services.get(Settings).store, services)
+
+
+def open_local_library(services: Services) -> Library:
+    """Give the library in the user's data folder. Observed fixes go there, and to no team."""
+    return _open("sqlite", services)
+
+
+def observed_elsewhere(services: Services) -> Library | None:
+    """Give the local library, if the caller's store is another and so has no observed fixes."""
+    if services.get(Settings).store == "sqlite" or services.caller.confined:
+        return None
+    return open_local_library(services)
+
+
+def library_with(id_: str, services: Services) -> Library:
+    """Give the library that has a pattern, or else the caller's."""
+    library, local = open_library(services), observed_elsewhere(services)
+    return local if local and not library.some([id_]) and local.some([id_]) else library
+
+
+def _open(backend: str, services: Services) -> Library:
+    store = services.get(Stores).open(Location("patterns"), backend)
     return services.keep((Library, id(store)), lambda: Library(store), idle=1800)
 
 
@@ -51,10 +73,18 @@ class Library(View[Pattern]):
                 outcomes.append((id_, known))
         return outcomes
 
-    def rate(self, id_: str, success: bool, visible: Callable[[Pattern], object]) -> Pattern:
-        """Apply feedback. Reading inside the transaction lets no other writer's be lost."""
+    def rate(
+        self,
+        id_: str,
+        success: bool,
+        visible: Callable[[Pattern], object],
+        replacing: bool | None = None,
+    ) -> Pattern:
+        """Apply feedback, perhaps in place of the last, whose outcome is given as `replacing`."""
+        # Reading inside the transaction lets no other writer's feedback be lost.
         with self.store.transaction() as transaction:
-            pattern = _require(transaction, id_, visible).rated(success)
+            pattern = _require(transaction, id_, visible)
+            pattern = (pattern if replacing is None else pattern.unrated(replacing)).rated(success)
             transaction.put(COLLECTION, id_, pattern.to_record())
         return pattern
 
@@ -64,6 +94,17 @@ class Library(View[Pattern]):
             for id_ in ids:
                 _require(transaction, id_)
                 transaction.delete(COLLECTION, id_)
+
+    def prune(self, counted: Callable[[Pattern], bool], most: int) -> None:
+        """Delete the observed fixes that have expired, and the least used beyond a number."""
+        observed = {id_: each for id_, each in self.all().items() if each.observed}
+        ours = sorted((each.last_used, id_) for id_, each in observed.items() if counted(each))
+        spent = {id_ for id_, each in observed.items() if each.expired}
+        if spent := spent | {id_ for _, id_ in ours[:-most]}:
+            with self.store.transaction() as transaction:
+                for id_ in spent:
+                    if (pattern := _read(transaction, id_)) and pattern.observed:
+                        transaction.delete(COLLECTION, id_)
 
     def all(self) -> dict[str, Pattern]:
         """Give every pattern by id."""
@@ -87,7 +128,9 @@ class Library(View[Pattern]):
         return {
             id_: fix
             for id_, fix in near.items()
-            if output.words.issuperset(fix.signature) and output.holds(fix.headline)
+            if output.words.issuperset(fix.signature) and not fix.expired
+            # What mended one missing file is no fix for another, unless someone has said so.
+            if output.holds(fix.headline, files=fix.observed)
         }
 
     def _index(self, changes: Mapping[str, tuple[Pattern | None, Pattern | None]]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 
 from agent_guidance import ClientEvent, Reaction, SectionRequest, Services
@@ -11,11 +12,12 @@ from agent_guidance_stack import Stack
 from . import _errors, _stacks
 from ._finding import find
 from ._identity import identify
-from ._library import open_library
+from ._library import observed_elsewhere, open_library
+from ._observed import Fixes, Offer
 from ._pattern import Pattern
 
 _DISCREDITED = 0.3  # Five failures in a row take a new pattern below it.
-_OUTPUT_END = 50_000
+_TRIMMED = re.compile(r"2>&1 ?\| ?(?:tail|head|tee)\b")
 _BRIEFED = 3
 _LEAST_RELEVANCE = 0.5  # Text that nobody asked for must clear a higher bar than a search's.
 
@@ -35,7 +37,8 @@ def briefing(request: SectionRequest, services: Services) -> str | None:
         floor=_LEAST_RELEVANCE,
         only=here,
     )
-    sound = [each for each in found if each.pattern.success_rate >= _DISCREDITED][:_BRIEFED]
+    usable = (each for each in found if not each.pattern.expired)
+    sound = [each for each in usable if each.pattern.success_rate >= _DISCREDITED][:_BRIEFED]
     explain = request.options.get("explain")
     lines = [_entry(each.id, each.pattern, 300, each.reason if explain else "") for each in sound]
     return "\n".join(lines) or None
@@ -47,12 +50,14 @@ def offer_fix(event: ClientEvent, services: Services) -> Reaction | None:
         return None
     failed = bool(event.exit_code) if event.exit_code is not None else None
     failed = failed if event.failed is None else event.failed
+    if failed is False and _TRIMMED.search(event.command[-500:]):
+        failed = None  # The status is not the command's own.
     if failed is False:
         return None
-    output = event.output
-    if len(output) > 2 * _OUTPUT_END:
-        output = f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}"
+    output = _errors.ends(event.output)
     fixes = open_library(services).fixes_for(output)
+    if local := observed_elsewhere(services):
+        fixes = {id_: fix for id_, fix in local.fixes_for(output).items() if fix.observed} | fixes
     if not fixes or not (failed or _errors.shows_error(output)):
         return None
     here = identify(services)
@@ -64,6 +69,9 @@ def offer_fix(event: ClientEvent, services: Services) -> Reaction | None:
     if not ours:
         return None
     *_, id_, best = max(ours)
+    services.get(Fixes).offered = Offer(id_, best.code, best.observed)
+    if best.observed:
+        return Reaction(context=f"Earlier, this mended that error here:\n{_entry(id_, best, 1200)}")
     return Reaction(
         context=f"This project has a stored fix for that error:\n{_entry(id_, best, 1200)}\n"
         f'If you try it, call add_feedback(pattern_id="{id_}", success=true or false).'
@@ -77,5 +85,5 @@ def _entry(id_: str, pattern: Pattern, room: int, reason: str = "") -> str:
         head = code[:room].rpartition("\n")[0] or code[:room]
         code = f"{head}\n… {len(code) - len(head):,} more characters: find_patterns"
     why = f"  why: {reason}\n" if reason else ""
-    head = f"- {id_} ({pattern.success_rate:.0%} success) {about}"
+    head = f"- {id_} ({pattern.standing}) {about}"
     return f"{head}\n{why}{textwrap.indent(code, '    ')}"

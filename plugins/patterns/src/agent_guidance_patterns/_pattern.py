@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import textwrap
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 import attrs
@@ -17,6 +17,7 @@ FORMAT = 1
 MAX_CHARACTERS = 100_000
 MAX_STACK_CHARACTERS = 200
 _RATINGS_KEPT = 30
+_OBSERVED_LIFE = timedelta(days=90)
 _SUMMARY_CHARACTERS = 120
 
 Rate = Annotated[float, Rule("a number from 0 to 1", lambda rate: 0 <= rate <= 1)]
@@ -52,7 +53,11 @@ class Rating:
 
 @attrs.frozen
 class Pattern:
-    """Code that worked; with an `error`, the fix for it."""
+    """Code that worked; with an `error`, the fix for it.
+
+    Attributes:
+        observed: Nobody stored it: a hook saw it mend a failing command.
+    """
 
     code: str
     error: str
@@ -62,6 +67,22 @@ class Pattern:
     failures: Count = 0
     history: tuple[Rating, ...] = ()
     created_at: str = attrs.Factory(now)
+    observed: bool = False
+
+    @property
+    def last_used(self) -> str:
+        """When it was stored or last rated."""
+        return self.history[-1].at if self.history else self.created_at
+
+    @property
+    def expired(self) -> bool:
+        """Whether it was only observed, and has not been used for long."""
+        return self.observed and self.last_used < (datetime.now(UTC) - _OBSERVED_LIFE).isoformat()
+
+    @property
+    def standing(self) -> str:
+        """Its success rate and whether it was observed, in words."""
+        return f"{self.success_rate:.0%} success" + (", observed" if self.observed else "")
 
     @property
     def type(self) -> str:
@@ -123,6 +144,18 @@ class Pattern:
             history=(*self.history, Rating(now(), round(rate, 4)))[-_RATINGS_KEPT:],
         )
 
+    def unrated(self, success: bool) -> Pattern:
+        """Take back the last piece of feedback, which had that outcome."""
+        if not (self.successes if success else self.failures):
+            return self
+        return attrs.evolve(
+            self,
+            success_rate=min(1.0, max(0.0, (self.success_rate - 0.1 * success) / 0.9)),
+            successes=self.successes - success,
+            failures=self.failures - (not success),
+            history=self.history[:-1],
+        )
+
     def merged(self, duplicate: Pattern) -> Pattern:
         """Keep this text, the origins of both, and the feedback of the one that has more."""
         origins: dict[object, Origin] = {}
@@ -133,12 +166,16 @@ class Pattern:
             code=self.code,
             error=self.error,
             created_at=self.created_at,
+            observed=self.observed and duplicate.observed,
             origins=tuple(origins.values()),
         )
 
     def to_record(self) -> Record:
         """Give the stored form."""
-        return {"format": FORMAT, **_RECORDS.write(self)}
+        record = {"format": FORMAT, **_RECORDS.write(self)}
+        if not self.observed:
+            del record["observed"]  # Teammates on an earlier release refuse a key that is new.
+        return record
 
     @classmethod
     def from_record(cls, record: Any) -> Pattern:

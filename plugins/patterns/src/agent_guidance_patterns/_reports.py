@@ -60,7 +60,7 @@ def search(request: SectionRequest, services: Services) -> Reply | None:
     for each in found:
         pattern = each.pattern
         about = f"fix for: {pattern.headline[:160]}" if pattern.error else "pattern"
-        lines.append(f"- {each.id} ({pattern.success_rate:.0%} success) {about}")
+        lines.append(f"- {each.id} ({pattern.standing}) {about}")
         lines.append(f"  {pattern.code_summary}")
     data = {"patterns": [_data(each.id, each.pattern) for each in found]}
     return Reply("\n".join(lines), data) if found else None
@@ -111,6 +111,7 @@ def _data(id_: str, pattern: Pattern) -> dict[str, Any]:
         "type": pattern.type,
         "error": pattern.headline if pattern.error else "",
         "code": pattern.code,
+        "observed": pattern.observed,
         "success_rate": pattern.success_rate,
         "successes": pattern.successes,
         "failures": pattern.failures,

@@ -13,6 +13,7 @@ from . import _stacks
 from ._finding import Match, find, open_index
 from ._identity import identify
 from ._library import open_library
+from ._observed import Fixes
 from ._pattern import Pattern, check_stack, check_text
 
 _ERROR_SHOWN = 600
@@ -54,8 +55,7 @@ def find_patterns(
 
 def add_feedback(pattern_id: str, success: bool, *, services: Services) -> Any:
     """Say whether a pattern worked."""
-    id_ = pattern_id.strip().lower()
-    pattern = open_library(services).rate(id_, success, identify(services).visible)
+    pattern = services.get(Fixes).feedback(pattern_id.strip().lower(), success)
     return {"updated": True, "success_rate": round(pattern.success_rate, 6)}
 
 
@@ -84,6 +84,8 @@ def _shown(found: Match) -> dict[str, Any]:
         shown |= {"error": pattern.headline, "error_lines": len(pattern.error.splitlines())}
     elif pattern.error:
         shown["error"] = pattern.error
+    if pattern.observed:
+        shown["observed"] = True
     if names := [each.name for each in pattern.origins if each.name]:
         shown["project"] = ", ".join(dict.fromkeys(names))
     return shown

@@ -11,6 +11,7 @@ from agent_guidance import (
     Listener,
     Progress,
     Section,
+    Service,
     Services,
     Tool,
     hookimpl,
@@ -19,6 +20,7 @@ from agent_guidance import (
 from . import _offers, _reports
 from ._finding import open_index
 from ._library import open_library
+from ._observed import Fixes
 from ._settings import Settings
 from ._tools import add_feedback, find_patterns, store_pattern
 
@@ -40,6 +42,11 @@ def guidance_tools() -> list[Tool]:
         tool(find_patterns, read_only=True),
         tool(add_feedback, tags=["lean"]),
     ]
+
+
+@hookimpl
+def guidance_services() -> list[Service]:
+    return [Service(Fixes, Fixes)]
 
 
 @hookimpl
