@@ -32,7 +32,7 @@ class ContentCache:
     @classmethod
     def of(cls, services: Services) -> ContentCache:
         """Give the cache that all calls share."""
-        return services.keep((cls,), lambda: cls(services.get(Folders).cache))
+        return services.keep(ContentCache, lambda: cls(services.get(Folders).cache))
 
     def get(self, keys: Collection[str]) -> dict[str, bytes]:
         """Give the values that are there."""
