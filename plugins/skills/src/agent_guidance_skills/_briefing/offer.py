@@ -23,7 +23,8 @@ _CHORE = re.compile(
     re.IGNORECASE,
 )
 _CHORE_CHARACTERS, _REPORT_WORDS = 100, 15
-_FOR_THE_FOCUS = 0.5  # Added to the log odds.
+# In log odds: the bonus of the category in focus, and how far an offer may trail the best.
+_FOR_THE_FOCUS, _FAR_BEHIND = 0.5, 4.0
 
 
 def offer(services: Services, task: str, limit: int, focus: str = "general") -> Matches:
@@ -53,7 +54,8 @@ def choose(
     usual = "report_threshold" if is_report(task) else "threshold"
     usable = [each for each in found if not is_chore or len(each.words) > 1]
     odds = {each.match.entry.id: _log_odds(each, weights, focus) for each in usable}
-    likely = [each for each in usable if odds[each.match.entry.id] >= weights[usual]]
+    least = max(weights[usual], max(odds.values(), default=0) - _FAR_BEHIND)
+    likely = [each for each in usable if odds[each.match.entry.id] >= least]
     others = [each.match.entry.id for each in likely if each.match.entry.origin != "project"]
     subjects = set(terms(" ".join(others[:1])))
 
