@@ -12,17 +12,35 @@ share a key with `changed_keys(path, old, new)`; every other file's links are st
 A plugin adds a language by giving a `Language` to the hook `guidance_languages`.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from ._briefing.values import Landing, LikelyDefinition, LikelyFile
-from ._facts import FORMAT, Arguments, Call, Facts, Link, Links, Parameter, Symbol, Use, misfit
+from ._facts import (
+    FORMAT,
+    Arguments,
+    Call,
+    Facts,
+    Link,
+    Links,
+    Parameter,
+    Reference,
+    Symbol,
+    Use,
+    misfit,
+)
 from ._index.commits import Commit
-from ._languages import MAX_SOURCE_BYTES, language_of, resolves_calls
+from ._languages import MAX_SOURCE_BYTES, family_of, language_of, resolves_calls
 from ._parse.syntax import Framework, Shape, Syntax
+from ._related.values import Companion, Edit, RelatedTest
 from ._resolve.language import Language
 from ._resolve.rules import Rules
 from ._resolve.values import Library, Module
 from ._resolver import Resolver, changed_keys
 from ._service import Code
 from ._usage import Definition, Usage
+
+if TYPE_CHECKING:
+    from ._indexed import IndexedCode
 
 __all__ = [
     "FORMAT",
@@ -31,9 +49,12 @@ __all__ = [
     "Call",
     "Code",
     "Commit",
+    "Companion",
     "Definition",
+    "Edit",
     "Facts",
     "Framework",
+    "IndexedCode",
     "Landing",
     "Language",
     "Library",
@@ -43,6 +64,8 @@ __all__ = [
     "Links",
     "Module",
     "Parameter",
+    "Reference",
+    "RelatedTest",
     "Resolver",
     "Rules",
     "Shape",
@@ -51,7 +74,17 @@ __all__ = [
     "Usage",
     "Use",
     "changed_keys",
+    "family_of",
     "language_of",
     "misfit",
     "resolves_calls",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # It brings in the whole index, which neither `--help` nor a parsing process should wait for.
+    if name == "IndexedCode":
+        from ._indexed import IndexedCode
+
+        return IndexedCode
+    raise AttributeError(name)

@@ -32,9 +32,12 @@ class Resolver:
         self._load = load
         self._world = World(LANGUAGES, paths, load, declaring, ending)
 
-    def resolve(self, path: str) -> Links:
-        """Give a file's links, which do not depend on what was resolved before."""
-        facts = self._load(path)
+    def resolve(self, path: str, part: Facts | None = None) -> Links:
+        """Give a file's links, which do not depend on what was resolved before.
+
+        With `part`, link just those facts of the file, such as one of its references.
+        """
+        facts = part or self._load(path)
         if facts is None or facts.language not in LANGUAGES or not LANGUAGES.of(path):
             return Links()
         return Linker(self._world, path, facts).links()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agent_guidance import Services
 
     from ._briefing.values import Landing
+    from ._indexed import IndexedCode
 
 
 class Code:
@@ -86,6 +87,12 @@ class Code:
 
         with complete_graph(self._services, seconds) as graph:
             return graph.facts(path)
+
+    def indexed(self, seconds: float = 20) -> IndexedCode:
+        """Wait for the index once, for many questions: uses, tests, files that change together."""
+        from ._indexed import IndexedCode
+
+        return IndexedCode(self._services, seconds)
 
     def parse(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, Facts]]:
         """Give the facts of each `(path, content)`, in order, reading only a little ahead.

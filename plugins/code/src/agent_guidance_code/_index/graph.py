@@ -175,6 +175,28 @@ class Graph:
             WHERE word = ? AND u.path = ? AND target = ? AND called"""
         return [row[0] for row in self.rows(query, last_part(target), path, target)]
 
+    def using(self, path: str, target: str) -> list[str]:
+        """Give the files that use a symbol in any way. With no path: a name that is unresolved."""
+        query = """SELECT f.path FROM uses u JOIN files f ON id = file
+            WHERE word = ? AND u.path = ? AND target = ?"""
+        return [row[0] for row in self.rows(query, last_part(target), path, target)]
+
+    def naming(self, word: str) -> list[str]:
+        """Give the files that use anything whose name's last part is the word."""
+        query = "SELECT DISTINCT f.path FROM uses u JOIN files f ON id = file WHERE word = ?"
+        return [row[0] for row in self.rows(query, word)]
+
+    def callers(self, source: str, path: str, target: str) -> list[str]:
+        """Give the symbols of the file `source` that use a symbol."""
+        query = f"{_USES} WHERE f.path = ? AND u.path = ? AND target = ?"
+        sites = _sites(self.rows(query, source, path, target))
+        return list(dict.fromkeys(site.caller for site in sites if site.caller))
+
+    def parsed(self) -> list[str]:
+        """Give the files that have facts."""
+        query = "SELECT path FROM files WHERE id IN (SELECT file FROM linked)"
+        return [row[0] for row in self.rows(query)]
+
     def edges(self, paths: Iterable[str]) -> list[tuple[str, str]]:
         """Give each caller in these files with each known target, both as `path::symbol`."""
         query = f"{_USES} WHERE f.path IN {_LISTED} AND called ORDER BY f.path"

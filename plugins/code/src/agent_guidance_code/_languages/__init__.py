@@ -22,6 +22,7 @@ __all__ = [
     "MANIFEST",
     "MAX_SOURCE_BYTES",
     "add_languages",
+    "family_of",
     "language_of",
     "resolves_calls",
 ]
@@ -48,6 +49,12 @@ def language_of(path: str) -> str | None:
     a `Resolver`'s set, since they say where imports lead.
     """
     return LANGUAGES.name_of(path)
+
+
+def family_of(path: str) -> str:
+    """Name the languages that a file's code can refer to; nothing if it is in none."""
+    language = LANGUAGES.of(path)
+    return language.family if language else ""
 
 
 def resolves_calls(language: str) -> bool:

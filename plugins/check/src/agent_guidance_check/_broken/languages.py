@@ -1,0 +1,26 @@
+"""What the check must know of languages: how strictly each holds a program to its definitions."""
+
+from __future__ import annotations
+
+import re
+
+from agent_guidance_code import family_of
+
+SCRIPTS = frozenset({"javascript", "vue", "svelte", "astro"})
+"""A call may pass any number of arguments."""
+TAKES_EXTRA_ARGUMENTS = SCRIPTS | {"php"}
+DYNAMIC = SCRIPTS | {"python", "notebook", "php", "ruby", "lua"}
+"""An object may get members that its class does not declare."""
+CONSTRUCTORS = "__init__", "constructor", "__construct"
+
+_COMMENT = re.compile(rb"//|/\*|\*(?!\w)|#(?![\w\[])|--\s")
+
+
+def is_comment(line: bytes) -> bool:
+    """Whether a line, without its indentation, starts as a comment does in some language."""
+    return bool(_COMMENT.match(line))
+
+
+def same_family(path: str, other: str) -> bool:
+    """Whether the code in one file can refer to that in another."""
+    return family_of(path) == family_of(other)
