@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any, Literal, Self
 
-__all__ = ["Answer", "GuidanceError", "Remote", "call"]
+__all__ = ["Answer", "GuidanceError", "Remote", "call", "daemon_state"]
 
 
 class Answer:
@@ -46,7 +46,8 @@ class Remote:
         timeout: Seconds to wait for each answer of the daemon; then `DAEMON_LOST` is raised.
         start: Seconds to wait for a daemon to start. If given, a daemon that is not ready by then
             or does not answer raises `DAEMON_UNAVAILABLE`, and the app is not run in process.
-        details: `client`, `session` or `cwd`, where they differ from this process's.
+        attach: Use only a daemon that is already running, or raise `DAEMON_UNAVAILABLE`.
+        details: `client`, `session`, `cwd` or `env`, where they differ from this process's.
     """
 
     def __init__(
@@ -54,10 +55,18 @@ class Remote:
         interface: Literal["cli", "hook"] = "cli",
         timeout: float | None = None,
         start: float | None = None,
-        **details: str,
+        *,
+        attach: bool = False,
+        **details: object,
     ) -> None:
         self._hello = link.greeting(interface, **details)
-        self._link = link.connect(self._hello, timeout or link.START_SECONDS, start)
+        patience = timeout or link.START_SECONDS
+        if not attach:
+            self._link = link.connect(self._hello, patience, start)
+        elif running := link.dial(self._hello, patience):
+            self._link = running
+        else:
+            raise GuidanceError("DAEMON_UNAVAILABLE", "The daemon is not running.")
         if self._link:
             self._link.socket.settimeout(timeout)
         else:
@@ -98,6 +107,22 @@ class Remote:
                 "DAEMON_LOST",
                 f"{tool} got no answer ({error}) and may or may not have taken effect.",
             ) from error
+
+
+def daemon_state(timeout: float = 3) -> Literal["running", "stopped", "hung", "off"]:
+    """Look at the daemon without starting one. `off` means that this process may not use any."""
+    if not link.daemon_is_wanted():
+        return "off"
+    try:
+        running = link.dial(link.greeting("cli"), timeout)
+    except PermissionError:
+        return "off"
+    except GuidanceError:
+        return "hung"
+    if running is None:
+        return "stopped"
+    running.close()
+    return "running"
 
 
 def call(tool: str, arguments: Mapping[str, object] | None = None, *, data: bool = False) -> Answer:

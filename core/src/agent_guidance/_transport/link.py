@@ -110,6 +110,11 @@ def dial(hello: dict[str, object], timeout: float = START_SECONDS) -> Link | Non
     return None
 
 
+def daemon_is_wanted() -> bool:
+    """Whether the environment lets this process use a daemon."""
+    return os.environ.get("AGENT_EMBEDDING_DAEMON", "").lower() not in ("0", "false", "no", "off")
+
+
 def connect(
     hello: dict[str, object], timeout: float = START_SECONDS, start: float | None = None
 ) -> Link | None:
@@ -117,7 +122,7 @@ def connect(
 
     With `start`, wait only that long for a new daemon, and raise if there is none to be had.
     """
-    if os.environ.get("AGENT_EMBEDDING_DAEMON", "").lower() not in ("0", "false", "no", "off"):
+    if daemon_is_wanted():
         try:
             return _reach_daemon(hello, timeout, timeout if start is None else start)
         except PermissionError:
