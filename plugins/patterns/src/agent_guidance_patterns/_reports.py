@@ -14,7 +14,7 @@ from ._library import open_library
 from ._pattern import Pattern
 from ._settings import Settings
 
-_ROWS = 200
+_ROWS = 50
 _HITS = 5
 _POINTS = 200
 _TREND_SPAN = 5
@@ -28,13 +28,18 @@ def dashboard(request: SectionRequest, services: Services) -> dict[str, Any]:
     patterns = _visible(services)
     if not patterns:
         return {"empty": "No patterns yet. Ask your agent to save a fix with store_pattern."}
+    if request.options.get("here"):
+        here = identify(services)
+        patterns = {id_: pattern for id_, pattern in patterns.items() if here.own(pattern)}
+        if not patterns:
+            return {"empty": "No pattern was learned in this project. Other projects have some."}
     rated = [each for each in patterns.values() if each.votes]
     fixes = sum(bool(each.error) for each in patterns.values())
     stats: dict[str, Any] = {"Patterns": len(patterns) - fixes, "Error fixes": fixes}
     stats["Feedback"] = sum(each.votes for each in rated)
     if rated:
         stats["Mean success rate"] = f"{sum(each.success_rate for each in rated) / len(rated):.0%}"
-    chosen, offset = _chosen(patterns, request, services), int(request.options.get("offset") or 0)
+    chosen, offset = _chosen(patterns, request), int(request.options.get("offset") or 0)
     page = chosen[offset : offset + _ROWS]
     table = {
         "title": f"Patterns with the most feedback: {len(page):,} of {len(chosen):,}",
@@ -90,17 +95,13 @@ def _visible(services: Services) -> dict[str, Pattern]:
     return {id_: own for id_, pattern in patterns.items() if (own := here.own(pattern))}
 
 
-def _chosen(
-    patterns: dict[str, Pattern], request: SectionRequest, services: Services
-) -> list[tuple[str, Pattern]]:
+def _chosen(patterns: dict[str, Pattern], request: SectionRequest) -> list[tuple[str, Pattern]]:
     """Give the patterns that pass the dashboard's filters, those with the most feedback first."""
-    here = identify(services) if request.options.get("here") else None
     query = str(request.options.get("query") or "").casefold()
     chosen = [
         (id_, pattern)
         for id_, pattern in patterns.items()
-        if (here is None or here.own(pattern))
-        and (not query or query in f"{id_} {pattern.error} {pattern.code}".casefold())
+        if not query or query in f"{id_} {pattern.error} {pattern.code}".casefold()
     ]
     return sorted(chosen, key=lambda item: (item[1].votes, item[1].created_at), reverse=True)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from agent_guidance import Record, SectionRequest, Services
 from agent_guidance_files import short
+from agent_guidance_search import fold
 
 from .._board.board import Board
 from .._board.items import Task
@@ -18,10 +19,8 @@ from .._settings import has_store
 from .._state.claims import Claims
 from .._state.tracker import viewing
 from .._tools.ready import Preferences
-from .related import find
 
 _CARDS = 30
-_MATCHES = 200
 # A task's status, except that `pending` is split by whether it can be started.
 _STATES = "ready", "in-progress", "waiting", "blocked", "deferred", "done", "cancelled"
 
@@ -29,8 +28,9 @@ _STATES = "ready", "in-progress", "waiting", "blocked", "deferred", "done", "can
 def panel(request: SectionRequest, services: Services) -> dict[str, Any] | None:
     """Give every task in the order of the tree, with its links by name and whether it is ready.
 
-    Three options ask for less. `task` gives one task with all of its details, `query` the ids that
-    fit a search, and `version` (from an earlier answer) only `unchanged` while nothing has changed.
+    Three options ask for less. `task` gives one task with all of its details, `query` the ids of
+    those that hold all of its words, and `version` (from an earlier answer) only `unchanged` while
+    nothing has changed.
     """
     if not has_store(services):
         return None
@@ -40,7 +40,8 @@ def panel(request: SectionRequest, services: Services) -> dict[str, Any] | None:
             task = board.task(str(id_))
             return {"task": task_data(board, task) | _entry(board, claims, task)}
         if query := options.get("query"):
-            return {"matches": [task.id for task in find(services, tracker, str(query), _MATCHES)]}
+            words = fold(str(query)).split()
+            return {"matches": [task.id for task in board.tasks.values() if _holds(task, words)]}
         problems = list(islice(tracker.problems, _CARDS))
         if not board.tasks and not problems:
             advice = tracker.import_hint(services) or "Ask your agent to plan with create_tasks."
@@ -63,6 +64,14 @@ def panel(request: SectionRequest, services: Services) -> dict[str, Any] | None:
             ],
             "tasks": tasks,
         }
+
+
+def _holds(task: Task, words: list[str]) -> bool:
+    shown = task.shown
+    text = fold(
+        " ".join([task.id, shown["name"], shown.get("details", ""), *shown.get("tags", ())])
+    )
+    return all(word in text for word in words)
 
 
 def _entry(board: Board, claims: Claims, task: Task) -> Record:
