@@ -202,6 +202,7 @@ def guidance_sections() -> list[Section]:
         Section("briefing", "Code", functools.partial(_landing, "briefing"), order=200, share=4),
         Section("prompt", "Code", functools.partial(_landing, "prompt"), order=200, share=2),
         Section("session", "Code", functools.partial(_section, "warm"), order=300),
+        Section("search", "Code", functools.partial(_section, "found"), order=200, share=2),
         Section("diagnose", "Code", functools.partial(_section, "diagnose"), order=300),
         Section("client-rules", "project_context", lambda *_: _CLIENT_RULE, order=20),
     ]

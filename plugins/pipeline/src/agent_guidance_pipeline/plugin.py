@@ -24,6 +24,7 @@ from agent_guidance import (
     settings,
 )
 
+from . import _overview
 from ._gather import gather
 from ._sessions import BriefedSessions
 
@@ -121,6 +122,8 @@ def guidance_tools() -> list[Tool]:
     return [
         Tool(brief, project_argument=where, tags=tags, read_only=True),
         Tool(explain, "explain_briefing", project_argument=where, read_only=True, internal=True),
+        Tool(_overview.status_page, read_only=True, internal=True),
+        Tool(_overview.search_page, read_only=True, internal=True),
     ]
 
 
@@ -129,12 +132,19 @@ def guidance_sections() -> list[Section]:
     return [
         Section("instructions", "Pipeline", lambda *_: _INSTRUCTIONS, order=0),
         Section("client-rules", "task_pipeline", lambda *_: _CLIENT_RULE, order=10),
+        *_overview.SECTIONS,
     ]
 
 
 @hookimpl
 def guidance_listeners() -> list[Listener]:
     return [Listener(ClientEvent, _greet, order=100)]
+
+
+def _overview_command(name: str, about: str) -> Command:
+    module = f"{__package__}.overview_commands"
+    target, completion = f"{module}:{name}", f"{module}:complete_{name}"
+    return Command(name, target, about, light=True, group="Everyday work", completion=completion)
 
 
 @hookimpl
@@ -147,5 +157,7 @@ def guidance_commands() -> list[Command]:
             light=True,
             group="Everyday work",
             completion=f"{__package__}.command:complete",
-        )
+        ),
+        _overview_command("status", "Show where the work stands."),
+        _overview_command("search", "Search code, rules, memories, tasks, fixes and skills."),
     ]

@@ -1,8 +1,8 @@
-"""The section of `diagnose`, and what starts and follows the indexing."""
+"""The sections of `diagnose` and `search`, and what starts and follows the indexing."""
 
 from __future__ import annotations
 
-from agent_guidance import Progress, SectionRequest, Services, counted
+from agent_guidance import Progress, Reply, SectionRequest, Services, counted
 
 from .._index.files import is_code
 from .._index.history import open_history
@@ -10,6 +10,7 @@ from .._index.index import open_index, search_indexes
 from .._index.text import BINARY
 from .._languages import LANGUAGES, resolves_calls
 from .replies import first
+from .search import search
 
 _NAMED_PROBLEMS = 4
 
@@ -30,6 +31,14 @@ def warm(_: SectionRequest, services: Services) -> None:
     if services.project and services.project.readable:
         open_index(services)
         open_history(services)
+
+
+def found(request: SectionRequest, services: Services) -> Reply | None:
+    """List the code that fits a person's query. With none, only say what was not searched."""
+    if not (services.project and services.project.readable):
+        return None
+    reply = search(services, request.task, int(request.options.get("limit") or 5))
+    return None if reply.text == "No match." else reply
 
 
 def diagnose(_request: SectionRequest, services: Services) -> str | None:

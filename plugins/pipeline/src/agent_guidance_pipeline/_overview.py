@@ -1,0 +1,135 @@
+"""The pages behind `agent-guidance status` and `search`, and the sections that no plugin owns."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import attrs
+from agent_guidance import (
+    Clamp,
+    GuidanceError,
+    Indexer,
+    Reply,
+    Section,
+    SectionRequest,
+    Services,
+    counted,
+    describe,
+    git,
+)
+
+from ._gather import gather
+
+_STATUS_BYTES, _SEARCH_BYTES = 4_000, 7_800
+_PATIENCE_SECONDS = 20
+# An index that is already built needs a moment to open in a daemon that has just started.
+_OPENING_SECONDS = 1.0
+_LONGEST_QUERY = 2_000
+# In git's porcelain format 2, for a changed, an unmerged and an untracked file.
+_FIELDS_BEFORE_PATH = {"1 ": 8, "u ": 10, "? ": 1}
+
+
+def status_page(services: Services) -> Reply:
+    """Show a person where the work stands, and whether everything is in order."""
+    return gather("status", "", {}, services, budget=_STATUS_BYTES, seconds=_PATIENCE_SECONDS)
+
+
+def search_page(query: str, services: Services, limit: Annotated[int, Clamp(1, 100)] = 5) -> Reply:
+    """Search everything that the plugins know, for a person."""
+    if not query.strip() or len(query) > _LONGEST_QUERY:
+        raise GuidanceError(
+            "INVALID_ARGUMENT", f"Say what to search for, in 1 to {_LONGEST_QUERY:,} characters."
+        )
+    if not services.app.sections("search"):
+        raise GuidanceError(
+            "PLUGIN_MISSING", "No enabled plugin can search. See `agent-guidance plugins`."
+        )
+    options = {"limit": limit}
+    page = gather(
+        "search", query.strip(), options, services, budget=_SEARCH_BYTES, seconds=_PATIENCE_SECONDS
+    )
+    text = page.text or "No match."
+    if services.project is None:
+        text += "\n\nThis folder is no project, so no code, rules or tasks were searched."
+    return attrs.evolve(page, text=text)
+
+
+def _project(_: SectionRequest, services: Services) -> Reply:
+    """Name the folder and its branch, and count what is not committed or not pushed."""
+    if (project := services.project) is None:
+        return Reply("None here. Run this in a project's folder.", {"root": None})
+    data: dict[str, Any] = {"root": str(project.root), "branch": None}
+    if project.repository is None or not project.readable:
+        return Reply(f"{project.root}, not a git repository", data)
+    options = "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all", "-z"
+    records = git(project.root, "status", *options, "--", ".").decode(errors="replace").split("\0")
+    headers = dict(each[2:].split(" ", 1) for each in records if each.startswith("# "))
+    ahead, behind = (abs(int(each)) for each in headers.get("branch.ab", "0 0").split())
+    data |= {"upstream": headers.get("branch.upstream"), "ahead": ahead, "behind": behind}
+    changes = [
+        each[0]
+        for each in records
+        if (fields := _FIELDS_BEFORE_PATH.get(each[:2]))
+        and not project.hides(project.repository / each.split(" ", fields)[-1])
+    ]
+    data |= {"changed": len(changes), "conflicts": changes.count("u")}
+    if headers["branch.head"] == "(detached)":
+        facts = [f"No branch, at {headers['branch.oid'][:10]}"]
+    else:
+        data["branch"] = headers["branch.head"]
+        facts = [f"Branch {data['branch']}"]
+    if ahead:
+        facts.append(f"{counted(ahead, 'commit')} ahead of {data['upstream']}")
+    if behind:
+        facts.append(f"{counted(behind, 'commit')} behind {data['upstream']}")
+    facts.append(f"{counted(data['changed'], 'file')} changed" if data["changed"] else "no changes")
+    if data["conflicts"]:
+        facts.append(f"{data['conflicts']:,} in conflict")
+    return Reply(f"{project.root}\n{', '.join(facts)}", data)
+
+
+def _indexes(_: SectionRequest, services: Services) -> Reply | None:
+    """Say which indexes are ready, how far the others are, and why any has failed."""
+    indexers = services.app.registry.all(Indexer)
+    end = time.monotonic() + _OPENING_SECONDS
+    states = {indexer.name: _advance(indexer, services) for indexer in indexers}
+    while time.monotonic() < end and any(map(_is_building, states.values())):
+        time.sleep(0.05)
+        states |= {i.name: _advance(i, services) for i in indexers if _is_building(states[i.name])}
+    ready = [name for name, state in states.items() if state["state"] == "ready"]
+    lines = [f"Ready: {', '.join(ready)}"] if ready else []
+    for name, state in states.items():
+        if _is_building(state):
+            count = f", {state['done']:,} of {state['total']:,}" if state["total"] > 1 else ""
+            lines.append(f"- {name} is not ready{count}: `agent-guidance index` waits for it")
+        elif state["state"] == "failed":
+            lines.append(f"- {name} failed: {state['error']}")
+    return Reply("\n".join(lines), states) if lines else None
+
+
+def _advance(indexer: Indexer, services: Services) -> dict[str, Any]:
+    try:
+        progress = indexer.advance(services)
+    except Exception as error:
+        return {"state": "failed", "error": describe(error)}
+    state = "ready" if progress.done >= progress.total else "building"
+    return {"state": state, "done": progress.done, "total": progress.total}
+
+
+def _is_building(state: Mapping[str, Any]) -> bool:
+    return bool(state["state"] == "building")
+
+
+def _problems(_: SectionRequest, services: Services) -> Reply | None:
+    """List the faults in the installed plugins and the settings."""
+    problems = services.app.problems(services)
+    return Reply("\n".join(f"- {each}" for each in problems), problems) if problems else None
+
+
+SECTIONS = [
+    Section("status", "Project", _project, order=0),
+    Section("status", "Indexes", _indexes, order=600),
+    Section("status", "Problems", _problems, order=950),
+]
