@@ -1,4 +1,4 @@
-"""Gives the core one extra per plugin, and `plugins` for all of them."""
+"""Gives the core one extra per plugin, `plugins` for all, and `no-model` for all but the model."""
 
 import os
 import tomllib
@@ -30,8 +30,14 @@ class SiblingExtras(MetadataHookInterface):
                 if need.name in parts:
                     yield from closure(need.name)
 
+        extras = {name.removeprefix("agent-guidance-"): set(closure(name)) for name in parts}
+        extras["plugins"] = everything = set().union(*extras.values())
+        # No marker tells musl, where the model's runtime has no wheel, from other Linuxes.
+        search = "agent-guidance-search"
+        model = parts[search][1]["optional-dependencies"]["model"]
         extras = {
-            name.removeprefix("agent-guidance-"): sorted(set(closure(name))) for name in parts
+            name: needs.union(model) if next(closure(search)) in needs else needs
+            for name, needs in extras.items()
         }
-        extras["plugins"] = sorted(set().union(*extras.values()))
-        metadata["optional-dependencies"] = extras
+        extras["no-model"] = everything
+        metadata["optional-dependencies"] = {name: sorted(needs) for name, needs in extras.items()}

@@ -36,7 +36,8 @@ TASK = "Add JWT auth to the API"
 
 def develop(session: nox.Session, *groups: str) -> None:
     """Install every part editable, with some groups of tools."""
-    editable = [word for part in PARTS for word in ("-e", str(part))]
+    parts = [f"{part}[model]" if part.name == "search" else str(part) for part in PARTS]
+    editable = [word for part in parts for word in ("-e", part)]
     session.install(*editable, *nox.project.dependency_groups(PROJECT, *groups))
 
 
@@ -130,6 +131,13 @@ def real_clients(session: nox.Session) -> None:
     programs = [str(Path(shutil.which("node") or "").parent), str(folder / "node_modules/.bin")]
     found = {"REAL_CLIENTS_PATH": os.pathsep.join(programs)}
     session.run("pytest", "-q", "tests/real_clients", *session.posargs, env=found)
+
+
+@nox.session
+def platforms(session: nox.Session) -> None:
+    """Check that the install resolves to wheels on macOS, Windows and Linux."""
+    session.install("uv")
+    session.run("python", "tools/check_wheels.py")
 
 
 @nox.session
