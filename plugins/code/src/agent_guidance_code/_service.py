@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -38,8 +39,11 @@ class Code:
         """Say where a task will land, waiting so long for the index. Computed once in a call."""
         from ._briefing.landing import find_landing
 
+        deadline = time.monotonic() + seconds
         with self._landing_lock:
-            if task not in self._landings:
+            # One that was not ready is tried again: this caller may be more patient than the last.
+            if task not in self._landings or not self._landings[task].ready:
+                seconds = deadline - time.monotonic()
                 self._landings[task] = find_landing(self._services, task, seconds)
             return self._landings[task]
 

@@ -26,7 +26,7 @@ SURE = 0.7
 _MOST_FILES, _MOST_DEFINITIONS = 8, 5
 # A page of prose shares words with any task, and is seldom what must change.
 _LEAST_CHANCE, _LEAST_PAGE_CHANCE = 0.001, 0.05
-_HISTORY_SECONDS = 0.05
+_HISTORY_SECONDS = 0.3
 _SHORT_HISTORY = 200  # Commits.
 # In a task with less prose than this, what it points at comes first whatever the model says.
 _FEW_WORDS = 25
@@ -42,7 +42,7 @@ def find_landing(services: Services, text: str, seconds: float) -> Landing:
     index, history = open_index(services), open_history(services)
     if not (mark := index.catch_up(seconds, links=False, impatient=True)):
         return Landing(ready=False)
-    history.wait(_HISTORY_SECONDS)
+    history.wait(min(seconds / 3, _HISTORY_SECONDS))
     chosen = services.get(Settings).briefing_weights
     model = load_model(Path(chosen).expanduser() if chosen else WEIGHTS)
     indexes = search_indexes(services, meaning=len(history.recent.commits) < _SHORT_HISTORY)

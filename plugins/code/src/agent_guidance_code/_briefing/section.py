@@ -152,12 +152,13 @@ def _verdict(
     yield f"Fairly sure of the file: {landing.files[0].path}."
     if not (best and (best.pointed_at or best.chance >= _SOURCE_CHANCE)):
         return
-    lines = _read(best.path, reader)[best.line - 1 : best.end_line]
-    start, count = 0, len(lines)
-    while count > _SOURCE_LINES or len("".join(lines[start : start + count])) > _SOURCE_BYTES:
+    # The file may have changed since it was indexed.
+    if not (lines := _read(best.path, reader)[best.line - 1 : best.end_line]):
+        return
+    first, count, focus = 0, len(lines), _focus(best, task, lines)
+    while count > _SOURCE_LINES or len("".join(lines[first : first + count])) > _SOURCE_BYTES:
         count = min(count * 3 // 4, _SOURCE_LINES)
-        start = start or _focus(best, task, lines)
-    first = max(min(start - count // 2, len(lines) - count), 0)
+        first = max(min(focus - count // 2, len(lines) - count), 0)
     if count:
         whole = f"{best.line}-{best.end_line}"
         part = f"{best.line + first}-{best.line + first + count - 1}"
