@@ -62,8 +62,18 @@ def test_a_repository_made_anew_and_a_copy_start_afresh(keys, first, tmp_path):
     assert not set(keys(shutil.copytree(first, tmp_path / "copy"))) & set(before)
     assert keys(first) == before
     shutil.rmtree(first / ".git")
-    commit(first)
+    commit(first, "Another history")
     assert not set(keys(first)) & set(before)
+
+
+def test_a_repository_cloned_again_in_its_place_keeps_its_keys(keys, first, tmp_path):
+    before = keys(first)
+    subprocess.run(["git", "clone", "-q", "--bare", first, tmp_path / "origin"], check=True)
+    shutil.rmtree(first)
+    subprocess.run(["git", "clone", "-q", tmp_path / "origin", first], check=True)
+    assert keys(first) == before
+    (first / ".git/description").write_text("The shop")
+    assert keys(first) == before
 
 
 def test_a_move_to_another_disk_and_a_restored_archive(keys, first, tmp_path):
