@@ -6,11 +6,12 @@ thousand.
 
 from __future__ import annotations
 
+import collections
 import enum
 import functools
 import json
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 FORMAT = 2
@@ -62,7 +63,7 @@ class Arguments(NamedTuple):
     @classmethod
     def load(cls, stored: Sequence[Any]) -> Arguments:
         """Make one from its JSON form."""
-        return cls(stored[0], tuple(stored[1]), stored[2], stored[3])
+        return _new(cls, (stored[0], tuple(stored[1]), stored[2], stored[3]))
 
 
 class Symbol(NamedTuple):
@@ -231,23 +232,42 @@ class Facts(NamedTuple):
 
     def dump(self) -> bytes:
         """Give compact bytes, the same for the same content."""
-        return zlib.compress(_encode(self).encode(), 1)
+        parts = self._replace(references=()), list(self.references)
+        return b"".join(zlib.compress(_encode(part).encode(), 1) for part in parts)
 
     @classmethod
     def load(cls, dumped: bytes) -> Facts:
         """Undo `dump`."""
-        stored = cls._make(json.loads(zlib.decompress(dumped)))
+        unpacker = zlib.decompressobj()
+        stored = cls._make(json.loads(unpacker.decompress(dumped)))
         return stored._replace(
             symbols=[*map(_symbol, stored.symbols)],
             imports=[(first, last, _expression(each)) for first, last, each in stored.imports],
-            references=[
-                _new(Reference, (_expression(each), role, passed and Arguments.load(passed), sites))
-                for each, role, passed, sites in stored.references
-            ],
+            references=_StoredReferences(unpacker.unused_data),
             stars=[*map(_expression, stored.stars)],
             names={name: _meaning(*each) for name, each in stored.names.items()},
             routes=[RouteFact(m, url, n, [*map(_expression, h)]) for m, url, n, h in stored.routes],
         )
+
+
+class _StoredReferences(collections.UserList[Reference]):
+    """Is decoded when first read. It is most of a file's facts, and only linking needs it."""
+
+    def __init__(self, dumped: bytes) -> None:
+        self._dumped = dumped
+
+    @functools.cached_property
+    def data(self) -> list[Reference]:  # type: ignore[override]
+        return [
+            _new(Reference, (_expression(each), role, passed and Arguments.load(passed), sites))
+            for each, role, passed, sites in json.loads(zlib.decompress(self._dumped))
+        ]
+
+    def __iter__(self) -> Iterator[Reference]:
+        return iter(self.data)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self.data[place]
 
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

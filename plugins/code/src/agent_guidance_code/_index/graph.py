@@ -297,7 +297,7 @@ class Graph:
 def _sites(rows: list[Any]) -> list[Site]:
     decoded = json.loads(f"[{','.join(row[3] for row in rows)}]")
     return [
-        Site(source, line, caller, role, certainty, path, target, passed)
+        tuple.__new__(Site, (source, line, caller, role, certainty, path, target, passed))
         for (source, path, target, _), uses in zip(rows, decoded, strict=True)
         for certainty, role, arguments, sites in uses
         for passed in [arguments and Arguments.load(arguments)]

@@ -43,6 +43,9 @@ class CSharpRules(ExtensionRules):
 
     def stars(self, path: str) -> Sequence[Expression]:
         """A `global using` holds for the folder of its file."""
+        return self.world.remember(("usings", path), lambda: self._usings(path), [])
+
+    def _usings(self, path: str) -> list[Expression]:
         stars = list(super().stars(path))
         for name in _GLOBAL_USINGS:
             for other in self.world.ending(name):

@@ -6,8 +6,8 @@ from .._parse.syntax import Framework
 from .shared import queries
 
 
-def _framework(name: str, marker: str) -> Framework:
-    return Framework(name, marker, queries(f"routes/{name}")[0])
+def _framework(name: str, *markers: str) -> Framework:
+    return Framework(name, markers, queries(f"routes/{name}")[0])
 
 
 def rails_action(text: str) -> str:
@@ -18,7 +18,7 @@ def rails_action(text: str) -> str:
 
 DJANGO = _framework("django", "urlpatterns")
 FLASK_AND_FASTAPI = _framework(
-    "flask", r"route\(|add_url_rule|_router\(|_blueprint\(|@\w+\.\w+\(\s*+[\"']/?"
+    "flask", r"@[\w.]++\(\s*+[\"'][/\"']", r"_(?:route|router|url_rule|blueprint)\("
 )
 EXPRESS_AND_HONO = _framework(
     "express", r"\.(?:get|post|put|patch|delete|all|use|route)\(\s*+[\"'`]/"

@@ -40,6 +40,8 @@ class PackageRules(Rules):
 
     def exported(self, path: str, name: str, following: Next = Step.CALL) -> Value | None:
         """The file's own package comes before what it imports with a star."""
+        if not self.world.declarers(self.family, name):
+            return self.defined(path, name, following)
         found = (self.declared(each, name, path) for each in self.visible(path))
         own = self.defined(path, name, following) or next(filter(None, found), None)
         return own or super().exported(path, name, following)

@@ -22,7 +22,7 @@ from .._usage import Usage
 from .definitions import word_of
 from .kin import Kin, find_kin
 from .lines import Line
-from .mentions import find_mentions
+from .mentions import Mentions, find_mentions
 from .routes import Served, routes_of
 
 _COMMENT = re.compile(rb"//|/\*|(?:^|\s)#\s|^\s*+(?:\*|--)\s")
@@ -52,6 +52,7 @@ class Account:
         possible: Uses that match by name alone.
         text: Lines that are no parsed code: strings, templates, settings, then comments and docs.
         other: Lines on which it is known to mean something else.
+        mentions: Every line with the word, from which the others were sorted out.
         note: What could not be searched.
     """
 
@@ -60,6 +61,7 @@ class Account:
     possible: list[Site]
     text: list[Line]
     other: list[Line]
+    mentions: Mentions
     note: str
 
 
@@ -99,7 +101,7 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     )
     unlisted = mentions.total - len(mentions.lines)
     note = f"{unlisted:,} more lines with the name were not examined. " if unlisted else ""
-    return Account(word, found, possible, text, other, f"{note}{mentions.note}".strip())
+    return Account(word, found, possible, text, other, mentions, f"{note}{mentions.note}".strip())
 
 
 def usages(services: Services, graph: Graph, symbol: Key) -> list[Usage]:

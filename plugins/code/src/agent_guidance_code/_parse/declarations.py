@@ -27,7 +27,7 @@ ROLES = (
     "macro",
     *("container", "body", "opaque", "closure", "scope", "decorator", "generic", "base", "aliased"),
     *("returns", "returned", "offered", "extended", "package", "bind", "param", "receiver"),
-    *("field", "variant", "label", "export", "main", "import", "everywhere"),
+    *("field", "variant", "label", "export", "main", "import", "specifier", "everywhere"),
 )
 _NO_OWNERS = frozenset({"prototype", "module", "exports", "window", "globalThis"})
 _WORD = re.compile(rb"[\w$]++")
@@ -63,7 +63,7 @@ class Declarations:
         self._extends: dict[str, list[Binding]] = {}
         self._owners: set[str] = set()
         self._named: set[int] = set()
-        self._last_import = -1
+        self._last_import: tuple[Node, Captures] | None = None
         self.symbols: list[Symbol] = []
         self.imports: dict[tuple[int, int, Expression], None] = {}
         self.imported: list[tuple[Expression, int, int]] = []
@@ -387,8 +387,8 @@ class Declarations:
         self.everywhere.append(self._text(node))
 
     def _on_import(self, node: Node, captures: Captures) -> None:
-        if node.start_byte != self._last_import:
-            self._last_import = node.start_byte
+        if not self._last_import or node != self._last_import[0]:
+            self._last_import = node, captures
             words = _WORD.finditer(self._source, node.start_byte, node.end_byte)
             self.claimed.update(word.end() for word in words)
         if tree := captures.get("tree"):
@@ -415,6 +415,15 @@ class Declarations:
             self._bind(first, Binding(0, Rank.IMPORTED, Expression(Root.MODULE, first), self._top))
         named = captures.get("member") or captures.get("default") or captures.get("from", [node])
         self._add_import(node, expression, name, named[0])
+
+    def _on_specifier(self, node: Node, captures: Captures) -> None:
+        """Take one name of the import around it. Outside any import, it renames an export."""
+        if self._last_import and node.start_byte < self._last_import[0].end_byte:
+            statement, around = self._last_import
+            self._on_import(statement, {"from": around["from"], **captures})
+        elif "alias" in captures:
+            self.claimed.add(node.end_byte)
+            self._export(self._text(captures["alias"][0]), captures["member"][0])
 
     def _import_tree(self, node: Node, tree: Node) -> None:
         text = self._source[tree.start_byte : tree.end_byte].decode(errors="replace")

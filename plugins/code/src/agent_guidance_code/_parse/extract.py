@@ -54,7 +54,12 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     query = grammars.query(syntax.grammar, syntax.queries)
     declaring: list[tuple[int, int, int, int, str, Node, grammars.Captures]] = []
     referring: dict[str, list[grammars.Captures]] = {role: [] for role in REFERENCE_ROLES}
+    uses = referring["use"]
     for _, captures in grammars.matches(query, root):
+        # Over half of all matches are these.
+        if "use" in captures:
+            uses.append(captures)
+            continue
         rank, role = _role(*captures)
         if role in referring:
             referring[role].append(captures)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import tree_sitter
 
+_DEEPEST = 500
 Captures = dict[str, list[tree_sitter.Node]]
 
 
@@ -31,4 +32,7 @@ def query(grammar: str, files: tuple[Path, ...]) -> tree_sitter.Query:
 
 def matches(compiled: tree_sitter.Query, root: tree_sitter.Node) -> list[tuple[int, Captures]]:
     """Give the number of the pattern and the captures of each match."""
-    return tree_sitter.QueryCursor(compiled).matches(root)
+    cursor = tree_sitter.QueryCursor(compiled)
+    # Its time grows with the square of the depth. What lies deeper is still found as text.
+    cursor.set_max_start_depth(_DEEPEST)
+    return cursor.matches(root)

@@ -39,7 +39,7 @@ def read_routes(syntax: Syntax, root: Node, source: bytes, file: Declarations) -
     """Give a file's routes and mounts."""
     found: dict[tuple[str, str, int], RouteFact] = {}
     for framework in syntax.frameworks:
-        if framework.query and re.search(framework.marker.encode(), source):
+        if framework.query and any(re.search(each.encode(), source) for each in framework.markers):
             query = grammars.query(syntax.grammar, (framework.query,))
             matches = [
                 (captures, query.pattern_settings(pattern))

@@ -35,7 +35,7 @@ class Framework(NamedTuple):
     """A web framework.
 
     Attributes:
-        marker: A regular expression. The query runs only on files that match it.
+        markers: Regular expressions. The query runs only on files that match one of them.
         query: The file of a query with the captures that `routes` describes.
         files: If a file's path is its route, a regular expression with the group `url`. Functions
             named after HTTP methods handle it, or else the default export does.
@@ -43,7 +43,7 @@ class Framework(NamedTuple):
     """
 
     name: str
-    marker: str = ""
+    markers: tuple[str, ...] = ()
     query: Path | None = None
     files: str = ""
     handler_name: Callable[[str], str] | None = None

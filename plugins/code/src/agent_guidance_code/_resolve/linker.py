@@ -38,7 +38,10 @@ class Linker:
         self._path = path
         self._facts = facts
         self._rules = world.rules(path)
+        # The last stands for the top of the file, whose place is -1.
+        self._callers = [*(symbol.name for symbol in facts.symbols), ""]
         self._trails: dict[Expression, list[Value | None]] = {}
+        self._receivers: dict[object, list[Value | None]] = {}
 
     def links(self) -> Links:
         """Give the file's links, which do not depend on what was linked before."""
@@ -56,32 +59,42 @@ class Linker:
         return Links(sorted(imports - {"", self._path}), uses, *bases, routes, depends)
 
     def _trail(self, expression: Expression) -> list[Value | None]:
+        return self._rules.trail(self._path, expression)
+
+    def _named(self, expression: Expression) -> tuple[list[Value | None], int]:
+        """Give the trail up to an expression's last name, and the place of that in it."""
+        root, name, steps = expression
+        place = len(steps)
+        while place and not isinstance(steps[place - 1], str):
+            place -= 1
         if expression not in self._trails:
-            self._trails[expression] = self._rules.trail(self._path, expression)
-        return self._trails[expression]
+            # Many expressions take different members of one receiver, such as `self`.
+            receiver = root, name, steps[: place - 1]
+            start = self._receivers.get(receiver, ()) if place else ()
+            trail = self._trails[expression] = self._rules.trail(
+                self._path, expression, start, place
+            )
+            if place and not start:
+                self._receivers[receiver] = trail[:place]
+        return self._trails[expression], place
 
     def _imported(self, expression: Expression) -> str:
         """Give the last module on the way to what is imported, or else the file that defines it."""
-        trail = self._trail(expression)
+        trail, _ = self._named(expression)
         modules = [value.path for value in trail if isinstance(value, Module)]
         defining = (value.path for value in trail if isinstance(value, Defined))
         return modules[-1] if modules else next(defining, "")
 
     def _uses(self, reference: Reference) -> Iterator[Use]:
         expression, role, arguments, flat = reference
-        symbols, rules, word = self._facts.symbols, self._rules, expression.word
-        sites = [
-            (symbols[p].name if p >= 0 else "", n)
-            for p, n in zip(flat[::2], flat[1::2], strict=True)
-        ]
+        callers, rules, word = self._callers, self._rules, expression.word
+        sites = [(callers[flat[n]], flat[n + 1]) for n in range(0, len(flat), 2)]
         if expression.root is Root.UNKNOWN or not rules.resolves:
             sole = rules.sole(word) if role == "call" and not rules.resolves else None
             yield Use(*(sole[:2] if sole else ("", word)), "possible", role, arguments, sites)
             return
-        steps, trail, word = expression.steps, self._trail(expression), word.removesuffix("!")
-        place = len(steps)
-        while place and not isinstance(steps[place - 1], str):
-            place -= 1
+        trail, place = self._named(expression)
+        word = word.removesuffix("!")
         value = trail[place]
         receiver = rules.value_of(trail[place - 1]) if place and role == "call" else None
         if role == "call" or word == DEFAULT:

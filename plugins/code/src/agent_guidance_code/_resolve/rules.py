@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import posixpath
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
@@ -25,6 +26,7 @@ from .values import (
 if TYPE_CHECKING:
     from .world import World
 
+_MOST_ANCESTORS = 60
 VARIABLES = frozenset({"constant", FIELD})
 Next = str | Step | Expression | None
 """The step after a name. Where a field and a method share a name, it tells which is meant."""
@@ -55,21 +57,23 @@ class Rules:
         self.world = world
         self.family = family
 
-    def trail(self, path: str, expression: Expression) -> list[Value | None]:
-        """Give what an expression stands for at its root, and after each of its steps."""
+    def trail(
+        self,
+        path: str,
+        expression: Expression,
+        start: Sequence[Value | None] = (),
+        count: int | None = None,
+    ) -> list[Value | None]:
+        """Give what an expression stands for at its root, and after each of its steps.
+
+        `start` is the first part of that, if it is known already. `count` limits the steps.
+        """
         root, name, steps = expression
-        value: Value | None = None
         following: Sequence[Next] = (*steps, None)
-        if root is Root.NAME:
-            value = self.top_name(path, name, following[0])
-        elif root is Root.MODULE:
-            value = self.imported(path, name)
-        elif root is Root.SYMBOL:
-            value = self.symbol(path, name)
-        elif root is Root.LITERAL:
-            value = LibraryInstance()
-        trail = [value]
-        for place, step in enumerate(steps, 1):
+        trail = list(start) or [self._root(path, root, name, following[0])]
+        value = trail[-1]
+        for place in range(len(trail), len(following) if count is None else count + 1):
+            step = steps[place - 1]
             if root is Root.ENCLOSED and place == 1:
                 value = self.enclosed(path, name, str(step), following[1])
             elif isinstance(step, str):
@@ -80,6 +84,15 @@ class Rules:
                 value = _holding(value, self.evaluate(path, step))
             trail.append(value)
         return trail
+
+    def _root(self, path: str, root: Root, name: str, following: Next) -> Value | None:
+        if root is Root.NAME:
+            return self.top_name(path, name, following)
+        if root is Root.SYMBOL:
+            return self.symbol(path, name)
+        if root is Root.MODULE:
+            return self.imported(path, name)
+        return LibraryInstance() if root is Root.LITERAL else None
 
     def evaluate(self, path: str, expression: Expression) -> Value | None:
         """Give the value of an expression in a file, which may be of another language."""
@@ -117,7 +130,10 @@ class Rules:
             place = len(meaning.alias.steps)
             found = self.world.remember(
                 ("alias", path, name, len(alias.steps)),
-                lambda: rules.trail(path, alias)[place] or Defined(path, alias.word, OPAQUE),
+                lambda: (
+                    rules.trail(path, alias, count=place)[place]
+                    or Defined(path, alias.word, OPAQUE)
+                ),
                 None,
             )
             return found or (Defined(path, name, kind) if kind else None)
@@ -157,10 +173,12 @@ class Rules:
     def member(self, path: str, value: Value | None, name: str, following: Next) -> Value | None:
         """Give a member of a value, as the file at `path` sees it."""
         match value:
-            case Instance(type_, _, inherited):
-                found = self.inherited(type_, name, following, int(inherited))
+            case None:
+                return None
+            case Instance():
+                found = self.inherited(value.type, name, following, value.inherited)
                 return found or self._underlying_member(path, value, name, following)
-            case Defined(kind="method"):
+            case Defined() if value.kind == "method":
                 # A property, which is called without brackets.
                 return self.member(path, self._apply(value, Step.CALL), name, following)
             case Defined():
@@ -204,15 +222,16 @@ class Rules:
         return found
 
     def _apply(self, named: Value | None, step: Step) -> Value | None:
-        value = self.runnable(self.value_of(named))
+        if (value := self.runnable(self.value_of(named))) is None:
+            return None
         if step is Step.ITEM:
             if isinstance(value, Instance):
                 value = self._underlying(value) or value
             return value.holds if isinstance(value, Instance | LibraryInstance) else None
         match value:
-            case Defined(path, _, kind) if kind in CALLABLES and step is Step.CALL:
+            case Defined() if value.kind in CALLABLES and step is Step.CALL:
                 if result := self.meaning(value).result:
-                    evaluate = functools.partial(self.evaluate, path, result)
+                    evaluate = functools.partial(self.evaluate, value.path, result)
                     return self.world.remember(("result", value), evaluate, None)
             case Defined():
                 return Instance(value, inherited=step is Step.BASES)
@@ -247,7 +266,10 @@ class Rules:
 
         def merge() -> Sequence[Defined]:
             bases = self.bases(type_)
-            return [type_, *_c3([*(list(self.lineage(base)) for base in bases), bases])]
+            if len(bases) < 2:
+                return [type_, *(self.lineage(bases[0])[:_MOST_ANCESTORS] if bases else ())]
+            merged = _c3([*(list(self.lineage(base)) for base in bases), bases])
+            return [type_, *itertools.islice(merged, _MOST_ANCESTORS)]
 
         return self.world.remember(("lineage", type_), merge, [type_])
 

@@ -59,6 +59,7 @@ def _count(parameters: Sequence[Parameter]) -> tuple[int, int]:
     return sum(not each.optional for each in passed), most
 
 
+@functools.lru_cache(20_000)
 def _key(scope: str, name: str = "") -> int:
     return zlib.crc32(f"{scope}\0{name}".encode(errors="replace"))
 

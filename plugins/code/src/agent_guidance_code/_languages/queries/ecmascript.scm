@@ -62,10 +62,10 @@
 (import_statement source: (_) @from) @import
 (import_statement (import_clause (identifier) @default) source: (_) @from) @import
 (import_statement (import_clause (namespace_import (identifier) @alias)) source: (_) @from) @import
-(import_statement (import_clause (named_imports
-  (import_specifier name: _ @member alias: _? @alias))) source: (_) @from) @import
-(export_statement (export_clause
-  (export_specifier name: _ @member alias: _? @alias)) source: (_) @from) @import
+; With the module in these patterns, their time would grow with the square of the names.
+(export_statement source: (_) @from) @import
+[(import_specifier name: _ @member alias: _? @alias)
+ (export_specifier name: _ @member alias: _? @alias)] @specifier
 (export_statement "*" @star source: (_) @from) @import
 (export_statement (namespace_export (identifier) @alias) source: (_) @from) @import
 (call_expression function: (_) @_f arguments: (arguments . (string) @from)
@@ -74,7 +74,6 @@
 (arrow_function body: (call_expression function: (import) @loaded
   arguments: (arguments . (string) @from)) @import)
 
-(export_statement (export_clause (export_specifier name: (_) @value alias: _ @export)) !source)
 (export_statement "default" @export
   [(identifier) @value (new_expression) @value
    (function_declaration name: (_) @value) (class_declaration name: (_) @value)])
