@@ -29,7 +29,7 @@ RETRY_SECONDS = 300.0
 # Of the built model, and so of its vectors. The second reads a model's own pooling and prefixes,
 # which changes nothing for the default model.
 _FORMAT, _FORMAT_OF_DEFAULT = 2, 1
-_LIBRARIES = "onnxruntime", "onnx", "tokenizers", "safetensors"
+_LIBRARIES = "onnxruntime", "onnx", "tokenizers", "safetensors", "huggingface_hub"
 _VECTORS_KEPT = 500_000
 _SCHEMA = "CREATE TABLE vectors (hash BLOB NOT NULL UNIQUE, vector BLOB NOT NULL);"
 
