@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from ._stores.database import Database as Database
     from ._stores.follower import Follower as Follower
     from ._stores.protocol import Changes as Changes
+    from ._stores.protocol import DataSet as DataSet
     from ._stores.protocol import Location as Location
     from ._stores.protocol import Record as Record
     from ._stores.protocol import Store as Store
@@ -108,7 +109,7 @@ else:
         "_settings.config": "Config",
         "_tools.served": "ServedTool",
         "_tools.tool": "Tool",
-        "_stores.protocol": "Changes Location Record Store StoreBackend Stores Transaction",
+        "_stores.protocol": "Changes DataSet Location Record Store StoreBackend Stores Transaction",
         "_project.watch": "Watch",
         "_wording": "counted",
     }

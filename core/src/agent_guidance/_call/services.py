@@ -35,6 +35,7 @@ class Services:
         self.started: float | None = None
         self.project = project
         self.facts: dict[str, Any] = {}
+        self.notes: dict[str, None] = {}
         self._built: dict[type[Any], Any] = {type(app): app, Caller: caller}
         self._built.update(app.overrides)
 
@@ -66,6 +67,11 @@ class Services:
     def count(self, fact: str, amount: int = 1) -> None:
         """Add to a count that listeners find in `Finished.facts`."""
         self.facts[fact] = self.facts.get(fact, 0) + amount
+
+    def note(self, text: str) -> None:
+        """Send a line beside this call's reply, once however often it is given."""
+        if text:
+            self.notes[text] = None
 
     def check_cancelled(self) -> None:
         """Raise `CANCELLED` if the client has cancelled the call, or hung up.

@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
-import json
+from collections.abc import Callable
+from typing import Any
 
+import attrs
 import click
 
 from .._app.app import App
+from .._call.services import Services
 from .._errors import GuidanceError
 from .._project.project import Project
-from .._stores.protocol import Location, Record, Store, Stores
+from .._settings.declare import table_of
+from .._stores import moved
+from .._stores.copying import OnConflict, Original, copy_to, read_original
+from .._stores.protocol import DataSet, Location, Stores
 
-Records = dict[tuple[str, str], Record]
+_target = click.option("--to", "target", metavar="BACK_END", required=True, help="It is added to.")
+
+
+def _on_conflict(default: OnConflict) -> Callable[..., Any]:
+    return click.option(
+        "--on-conflict",
+        type=click.Choice(["stop", "keep", "overwrite"]),
+        default=default,
+        show_default=True,
+        help="What to do where the target has another record with the same id.",
+    )
 
 
 @click.group()
@@ -22,18 +38,21 @@ def store() -> None:
 @store.command()
 @click.argument("names", metavar="DATA_SET...", nargs=-1, required=True)
 @click.option("--from", "source", metavar="BACK_END", required=True, help="It is left as it is.")
-@click.option("--to", "target", metavar="BACK_END", required=True, help="It is added to.")
+@_target
 @click.option("--user", is_flag=True, help="Copy what is kept across projects, not this project's.")
+@_on_conflict("stop")
 @click.option(
-    "--on-conflict",
-    type=click.Choice(["stop", "keep", "overwrite"]),
-    default="stop",
-    show_default=True,
-    help="What to do where the target has another record with the same id.",
+    "--restore", is_flag=True, help="Also copy what was deleted or changed since an earlier copy."
 )
 @click.pass_obj
 def copy(
-    app: App, names: tuple[str, ...], source: str, target: str, user: bool, on_conflict: str
+    app: App,
+    names: tuple[str, ...],
+    source: str,
+    target: str,
+    user: bool,
+    on_conflict: OnConflict,
+    restore: bool,
 ) -> None:
     """Copy data sets to another back end, each whole or not at all, and verify them."""
     source, target = source.lower(), target.lower()
@@ -41,82 +60,112 @@ def copy(
         raise click.UsageError("--from and --to name the same back end.")
     services = app.services()
     stores, project = services.get(Stores), None if user else services.get(Project)
-    work = []
+    originals = []
     for name in dict.fromkeys(each.lower() for each in names):
         if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789_-"):
             raise click.UsageError(f"{name!r} is no data set's name, which is of a-z0-9_-.")
-        origin = stores.open(Location(name, project), source)
-        if not origin.collections():
+        originals.append(read_original(stores, Location(name, project), source))
+        if not originals[-1].records:
             other = "this project's, leave out" if user else "what is kept across projects, add"
             raise GuidanceError(
                 "NOT_FOUND",
                 f"{source} holds no {name} of {project.root if project else 'the user'}. "
                 f"For {other} --user.",
             )
-        # The lock makes the collections agree with each other.
-        with origin.transaction():
-            records = _read(origin, source)
-        work.append((name, records, stores.open(Location(name, project), target)))
-    for name, records, destination in work:
-        written, kept = _write(name, records, destination, target, on_conflict)
-        stored = _read(destination, target)
-        wrong = [key for key in records if key not in kept and _differ(records, stored, key)]
-        if wrong:
-            raise GuidanceError(
-                "VERIFY_FAILED",
-                f"{name}: {target} does not give back what was written: {_some(wrong)}. "
-                f"Go on using {source}, which is unchanged.",
-            )
-        counts = f"{written:,} copied, {len(records) - written - len(kept):,} already there"
-        skipped = f" Kept as {target} had them: {_some(list(kept))}." if kept else ""
-        click.echo(f"{name}: {counts}; verified in {target}.{skipped}")
+    for original in originals:
+        _bring(original, target, on_conflict, services, restore=restore)
     click.echo(f'{source} is unchanged. To use the copy, set store = "{target}" for its plugin.')
 
 
-def _read(store: Store, backend: str) -> Records:
-    records: Records = {}
-    for collection in store.collections():
-        changes = store.changes(collection)
-        if changes.unreadable:
-            raise GuidanceError(
-                "UNREADABLE",
-                f"{backend} cannot read {len(changes.unreadable):,} of its {collection}. Repair "
-                f"them, and copy again. The first is {next(iter(changes.unreadable.values()))}",
-            )
-        found = changes.records.items()
-        records |= {(collection, id_): record for id_, record in found if record is not None}
-    return records
+@store.command()
+@click.argument("names", metavar="[DATA_SET]...", nargs=-1)
+@_target
+@_on_conflict("keep")
+@click.pass_obj
+def move(app: App, names: tuple[str, ...], target: str, on_conflict: OnConflict) -> None:
+    """Copy this project's records to another back end, and use that from now on.
+
+    It takes every data set unless you name some, and is safe to repeat from any clone.
+    """
+    services, target = app.services(), target.lower()
+    project = services.get(Project)
+    known = {each.name: each for each in app.registry.all(DataSet)}
+    if unknown := {name.lower() for name in names} - known.keys():
+        choice = ", ".join(known) or "none"
+        raise click.UsageError(f"No data set is called {min(unknown)!r}. There are: {choice}.")
+    chosen = [known[name] for name in dict.fromkeys(map(str.lower, names or known))]
+    # Everything is read before anything is written, so that a bad record stops the whole move.
+    originals = [_project_part(each, target, services) for each in chosen]
+    back = {each.name for each in chosen if _moves_back(each.name, target, services)}
+    for original in originals:
+        _bring(original, target, on_conflict, services, restore=original.location.name in back)
+    for each in chosen:
+        table = table_of(each.settings) or ""
+        app.config.set(table, {"store": target})
+        if (used := app.services().get(each.settings).store) != target:
+            click.echo(f"! A variable of your environment still sets {table}.store to {used}.")
+        if each.name in back:
+            moved.note_path(project, each.name).unlink()
+    click.echo(
+        f"{app.config.user_file} now chooses {target}, for all your projects. Run this in each of "
+        "your others that has records."
+    )
 
 
-def _write(
-    name: str, records: Records, store: Store, backend: str, on_conflict: str
-) -> tuple[int, Records]:
-    """Give how many records were written, and the conflicting ones that were kept."""
-    with store.transaction() as transaction:
-        present = _read(store, backend)
-        conflicts = {
-            key: present[key]
-            for key in records
-            if key in present and _differ(records, present, key)
-        }
-        if conflicts and on_conflict == "stop":
-            raise GuidanceError(
-                "CONFLICT",
-                f"{name}: {backend} has other records with these ids: {_some(list(conflicts))}. "
-                f"No {name} were copied. Choose with --on-conflict keep or overwrite.",
-            )
-        replaced = conflicts if on_conflict == "overwrite" else {}
-        wanted = [key for key in records if key not in present or key in replaced]
-        for key in wanted:
-            transaction.put(*key, records[key])
-    return len(wanted), {} if replaced else conflicts
+def _project_part(data_set: DataSet, target: str, services: Services) -> Original:
+    """Read the project's records from where they are kept, or were before an earlier move."""
+    location, source = data_set.locate(services), services.get(data_set.settings).store
+    if location.project is None and data_set.part is None:
+        raise GuidanceError(
+            "INVALID_ARGUMENT",
+            f"Your {data_set.name} are kept across all your projects, so they are not this "
+            "project's to move. Name the other data sets, or use `store copy --user`.",
+        )
+    source = data_set.settings().store if source == target else source
+    if source == target:
+        return Original(location, {}, frozenset())
+    original = read_original(services.get(Stores), location, source)
+    if data_set.part is None:
+        return original
+    parts = {key: data_set.part(record, services) for key, record in original.records.items()}
+    own = {key: part for key, part in parts.items() if part is not None}
+    return attrs.evolve(original, records=own, deleted=frozenset())
 
 
-def _differ(ours: Records, theirs: Records, key: tuple[str, str]) -> bool:
-    # As JSON, since Python takes 1, 1.0 and True for equal.
-    return json.dumps(ours[key], sort_keys=True) != json.dumps(theirs.get(key), sort_keys=True)
+def _moves_back(name: str, target: str, services: Services) -> bool:
+    """Whether the team's records return to the repository, where no old copy may be in the way."""
+    stores, project = services.get(Stores), services.get(Project)
+    if not stores.backend(target, name).tracked or not moved.moved_to(project, name):
+        return False
+    if stores.open(Location(name, project), target).collections():
+        raise GuidanceError(
+            "CONFLICT",
+            f"{project.own_folder / name} is an old copy, whose deleted records would come back. "
+            "Delete that folder, and move again.",
+        )
+    return True
 
 
-def _some(keys: list[tuple[str, str]]) -> str:
-    rest = f" and {len(keys) - 5:,} more" if len(keys) > 5 else ""
-    return ", ".join(f"{collection}/{id_}" for collection, id_ in keys[:5]) + rest
+def _bring(
+    original: Original,
+    target: str,
+    on_conflict: OnConflict,
+    services: Services,
+    *,
+    restore: bool = False,
+) -> None:
+    stores, name, project = services.get(Stores), original.location.name, original.location.project
+    declared = next((it for it in services.app.registry.all(DataSet) if it.name == name), None)
+    shared, records = stores.backend(target, name).shared, original.records
+    if shared and declared and declared.personal:
+        records = {key: it for key, it in records.items() if not declared.personal(it)}
+    public = attrs.evolve(original, records=records)
+    outcome = copy_to(stores, public, target, on_conflict, restore=restore)
+    click.echo(f"{name}: {outcome.describe(target)}")
+    if personal := len(original.records) - len(records):
+        click.echo(f"  Left out as personal: {personal:,}.")
+    if declared and declared.copied and records:
+        declared.copied(target, services)
+    if project and shared and moved.leave_note(project, name, target):
+        path = moved.note_path(project, name).relative_to(project.root).as_posix()
+        click.echo(f"  Commit {path}: it tells other clones where the {name} are.")

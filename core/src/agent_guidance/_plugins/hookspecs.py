@@ -14,7 +14,7 @@ from typing import Protocol
 import pluggy
 
 from .._call.access import FileRule
-from .._stores.protocol import StoreBackend
+from .._stores.protocol import DataSet, StoreBackend
 from .._tools.tool import Tool
 from .contributions import (
     Command,
@@ -57,6 +57,10 @@ class Hooks(Protocol):
     @hookspec
     def guidance_stores(self) -> Iterable[StoreBackend]:
         """Back ends of the `Store` protocol, chosen by name in the user's settings."""
+
+    @hookspec
+    def guidance_data_sets(self) -> Iterable[DataSet]:
+        """Records whose back end the user chooses, for `store move` and for health checks."""
 
     @hookspec
     def guidance_services(self) -> Iterable[Service]:

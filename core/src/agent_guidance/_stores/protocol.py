@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
 from .._call.services import Services
 from .._errors import GuidanceError
 from .._project.project import Project
+from . import moved
 
 Record = dict[str, Any]
 
@@ -90,6 +91,40 @@ class Store(Protocol):
         """Let go of files and connections."""
 
 
+@runtime_checkable
+class RemembersDeletions(Protocol):
+    """A store may also have this method. `store copy` then brings none of those records back."""
+
+    def deleted(self, collection: str) -> list[str]:
+        """Give the ids of records that it once held."""
+
+
+@attrs.frozen
+class DataSet:
+    """A plugin's records whose back end the user chooses.
+
+    Declare it, and `store move` takes it along, and `health_check` tells if its store is down.
+
+    Attributes:
+        name: As in its `Location`.
+        settings: Your settings class, whose field `store` names the back end.
+        locate: Gives the caller's `Location`.
+        part: For records that are kept across projects. Gives as much of one as belongs to the
+            caller's project, or None.
+        personal: Whether a record is left out of copies to a back end that others share.
+        copied: Is given the name of a back end to which records have just been copied.
+    """
+
+    name: str
+    settings: type[Any]
+    locate: Callable[[Services], Location]
+    part: Callable[[Record, Services], Record | None] | None = attrs.field(
+        default=None, kw_only=True
+    )
+    personal: Callable[[Record], bool] | None = attrs.field(default=None, kw_only=True)
+    copied: Callable[[str, Services], None] | None = attrs.field(default=None, kw_only=True)
+
+
 @attrs.frozen
 class StoreBackend:
     """A way to keep records, such as files or a database, which settings choose by its name.
@@ -97,11 +132,13 @@ class StoreBackend:
     Attributes:
         open: Called on each use; keep the store with `Services.keep`.
         tracked: Its files are committed with the project, so private data never goes there.
+        shared: Other people's machines use the same records, as in a team's database.
     """
 
     name: str
     open: Callable[[Location, Services], Store]
     tracked: bool = attrs.field(default=False, kw_only=True)
+    shared: bool = attrs.field(default=False, kw_only=True)
 
 
 class Stores:
@@ -112,13 +149,22 @@ class Stores:
 
     def open(self, location: Location, backend: str = "sqlite") -> Store:
         """Give the shared store; do not close it. Private data never goes to a tracked back end."""
+        chosen, project = self.backend(backend, location.name), location.project
+        if location.private and chosen.tracked:
+            chosen = self.backend("sqlite", location.name)
+        if project and not location.private:
+            warning = moved.warning(project, location.name, chosen.name, shared=chosen.shared)
+            self._services.note(warning)
+        return chosen.open(location, self._services)
+
+    def backend(self, backend: str, data_set: str) -> StoreBackend:
+        """Give the back end that is chosen for a data set, or raise `PLUGIN_MISSING`."""
         backends = {each.name: each for each in self._services.app.registry.all(StoreBackend)}
         if backend not in backends:
             remedy = self._services.app.how_to_get("stores", backend) or "Install it."
             raise GuidanceError(
                 "PLUGIN_MISSING",
-                f"No enabled plugin provides the store '{backend}', chosen for {location.name}. "
+                f"No enabled plugin provides the store '{backend}', chosen for {data_set}. "
                 f"{remedy} Or choose one of {', '.join(backends)}.",
             )
-        chosen = backends["sqlite" if location.private and backends[backend].tracked else backend]
-        return chosen.open(location, self._services)
+        return backends[backend]

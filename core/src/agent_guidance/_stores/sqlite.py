@@ -75,6 +75,12 @@ class SqliteStore:
             query = "SELECT DISTINCT collection FROM records WHERE body IS NOT NULL ORDER BY 1"
             return [name for (name,) in db.execute(query)]
 
+    def deleted(self, collection: str) -> list[str]:
+        """Give the ids of records that it once held."""
+        with self._database.read() as db:
+            query = "SELECT id FROM records WHERE collection = ? AND body IS NULL"
+            return [id_ for (id_,) in db.execute(query, (collection,))]
+
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """Be the only writer until the block ends."""
