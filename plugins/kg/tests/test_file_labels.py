@@ -151,3 +151,18 @@ def test_doctor_tells_only_a_person_what_is_hidden(graph, app_folder, monkeypatc
     assert section.function(SectionRequest(), services) is None
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "in any tool: vault." in section.function(SectionRequest(), services)
+
+
+@pytest.mark.parametrize("confined", [False, True])
+def test_a_hidden_folder_is_no_project_just_as_an_absent_one(graph, app_folder, confined):
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    graph.sync()
+    write_files(app_folder, {"vault/inner/plan.md": ""})
+    caller = graph.caller(cwd=app_folder, roots=(app_folder,), confined=confined)
+
+    def told(folder):
+        return graph.app.call("health_check", project_path=folder, caller=caller).text
+
+    assert told("pub").startswith("ok")
+    assert told("vault") == told("other").replace("other", "vault")
+    assert told("vault/inner") == told("vault/other").replace("other", "inner")

@@ -152,6 +152,7 @@ def test_a_confined_caller_sees_nothing_of_other_projects(app, store, find, proj
     assert (
         app.call("add_feedback", pattern_id=id_, success=False, caller=guest).error == "NOT_FOUND"
     )
-    assert store(app, "pip install pyyaml", error=MISSING, caller=guest) == id_
+    own, again = (store(app, "pip install pyyaml", error=MISSING, caller=guest) for _ in range(2))
+    assert own == again != id_
     text = app.call("find_patterns", query=MISSING, tech_stack="python", caller=guest).text
-    assert id_ in text and "private" not in text and project.name not in text
+    assert own in text and id_ not in text and "private" not in text and project.name not in text

@@ -252,6 +252,13 @@ def test_early_records_never_replace_the_teams(shop, member, join, project, git)
     assert "once folder:" in app.call("diagnose").text
 
 
+def test_a_renamed_repository_is_told_where_its_records_are(copy, visitor, git):
+    app = visitor(folder := copy())
+    assert names(app) == ["Plan"]
+    git(folder, "remote", "set-url", "origin", "https://example.invalid/acme/renamed")
+    assert "was once example.invalid/acme/shop" in app.call("list_tasks").notes[0]
+
+
 def test_joining_follows_the_repository_and_not_its_path(copy, member, visitor, home, clone):
     env, folder = home(), copy("--depth=1")
     member(folder, env).close()

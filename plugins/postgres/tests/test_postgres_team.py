@@ -37,7 +37,7 @@ def test_two_homes_see_each_others_writes_on_the_next_call(member_cli, clone):
     assert [path.name for folder in folders for path in folder.iterdir()] == [".git"] * 2
 
 
-def test_patterns_reach_a_teammates_briefing_once_both_name_the_project(member, home, clone):
+def test_patterns_reach_the_briefings_of_teammates_and_of_nobody_else(member, visitor, home, clone):
     def named(folder):
         return member(folder, home(f'[patterns.projects]\n"{folder}" = "shop"'))
 
@@ -45,8 +45,11 @@ def test_patterns_reach_a_teammates_briefing_once_both_name_the_project(member, 
         return app.call("task_pipeline", {"task": "retry the upload", "timeout": 60}).text
 
     pattern = named(clone()).call("store_pattern", PATTERN).data["pattern_id"]
-    assert pattern in briefing(named(clone()))
-    assert pattern not in briefing(member())
+    assert pattern in briefing(member())
+    assert pattern not in briefing(visitor())
+    other = "git@example.invalid:acme/other.git"
+    assert pattern not in briefing(member(clone(other)))
+    assert pattern in briefing(named(clone(other)))
 
 
 def test_no_feedback_is_lost_between_machines(member):
@@ -109,12 +112,13 @@ def test_moving_to_the_database_and_back(member_cli, home, clone):
 
     ben = member_cli()
     other = ben.mcp()
-    assert other.call("list_tasks") == client.call("list_tasks")
-    assert other.call("get_memory", id=memory) == client.call("get_memory", id=memory)
+    for tool, arguments in (("list_tasks", {}), ("get_memory", {"id": memory})):
+        text, _, note = client.call(tool, **arguments).partition("\nnote: ")
+        assert other.call(tool, **arguments) == text and "have moved" in note
     assert pattern in other.call("find_patterns", query="retry upload", tech_stack="python")
     ben("store", "copy", "tasks", "memories", "--from", "postgres", "--to", "files")
     ours, theirs = (
-        {path.name: path.read_bytes() for path in cli.cwd.glob(".agent-guidance/**/*.json")}
+        {path.name: path.read_bytes() for path in cli.cwd.glob(".agent-guidance/*/*/*.json")}
         for cli in (ana, ben)
     )
     assert ours == theirs

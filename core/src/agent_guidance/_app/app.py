@@ -25,7 +25,7 @@ from .._plugins.contributions import Filter, Gate, Listener, Prompt, Resource, S
 from .._plugins.missing import Contributed, Origins, how_to_get
 from .._plugins.registry import Candidate, PluginInfo, Registry, installed_plugins
 from .._project.disk import Folders
-from .._project.project import Project, find_project
+from .._project.project import Project, find_project, no_folder
 from .._settings.config import Config
 from .._settings.tables import FilterSettings, PluginSettings, ToolSettings
 from .._stores.trimming import trim_cache
@@ -121,7 +121,10 @@ class App:
     def tools(self, caller: Caller | None = None) -> dict[str, ServedTool]:
         """List the tools offered to a caller. Only MCP clients have any hidden by settings."""
         public = [name for name, tool in self.registry.tools.items() if not tool.internal]
-        offered = self._offered(public, caller or self.caller)
+        caller = caller or self.caller
+        if caller.read_only:
+            public = [name for name in public if not self.registry.tools[name].always_writes]
+        offered = self._offered(public, caller)
         return {name: self.registry.tools[name] for name in offered}
 
     def lean_tools(self, services: Services) -> set[str]:
@@ -175,11 +178,12 @@ class App:
                 raw = self._run(call, operation, services)
             reply = self.filter(raw, services)
             notes = () if served.internal or tool == "more" else self._notes(services)
+            notes += tuple(services.notes)
             limit = services.caller.large_limit if reply.large else services.caller.limit
             # Notes travel beside the text, within the same limit.
             room = limit and limit - sum(len(note.encode()) + 8 for note in notes)
             data = {"text": raw.text} if raw.data is None else raw.data
-            result = Result(Pager(services).fit(reply, room), None, notes, data)
+            result = Result(Pager(services).fit(reply, room), reply.error, notes, data)
         except (Exception, SystemExit) as error:
             failure = _as_failure(error, tool)
             if call.project is None:
@@ -187,7 +191,8 @@ class App:
                 services.project = services.project or own_project(services.caller)
                 call = attrs.evolve(call, project=services.project)
             data = {"error": failure.code, "message": failure.message}
-            result = Result(clean(str(failure))[:2000], failure.code, self._notes(services), data)
+            notes = (*self._notes(services), *services.notes)
+            result = Result(clean(str(failure))[:2000], failure.code, notes, data)
         finished = Finished(
             call=call,
             result=result,
@@ -343,6 +348,9 @@ class App:
         if not isinstance(named, str | Path | None):
             raise invalid(f"the project's folder must be text, not {repr(named)[:60]}.")
         services.project = find_project(services.caller, str(named or ""))
+        if named and (folder := services.project) and folder.is_hidden():
+            services.project = None
+            raise no_folder(services.caller, str(named), folder.root)
         operation = served.select(arguments)
         tool = operation.tool
         for alias, name in tool.aliases.items():
@@ -354,6 +362,14 @@ class App:
         return Call(tool.name, values, tool.operation, tags, services.project), operation
 
     def _run(self, call: Call, operation: Operation, services: Services) -> Reply:
+        tool = operation.tool
+        writes = not tool.read_only and (not tool.writes_if or tool.writes_if(call.arguments))
+        if writes and services.caller.read_only:
+            raise GuidanceError(
+                "READ_ONLY",
+                f"Your token is read-only, and this call of {call.tool} would write. Whoever runs "
+                "the server can give you another.",
+            )
         if denials := self.check(call, services).denials:
             reasons = [denials[0].reason, Verdict(denials[1:]).reason]
             raise GuidanceError(denials[0].code, "\n".join(filter(None, reasons)))

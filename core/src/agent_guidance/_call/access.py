@@ -44,6 +44,11 @@ class CallAccess:
         """When the call began."""
         return self.services.started
 
+    @property
+    def confined(self) -> bool:
+        """Whether the caller is a guest of a shared server."""
+        return self.services.caller.confined
+
     def scanner(self, project: Project) -> Scanner:
         """Give the scanner that all calls share."""
         from .._project.scanner import Scanner

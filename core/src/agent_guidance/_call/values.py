@@ -28,11 +28,15 @@ class Caller:
         interface: How the call came: from an MCP client, a command, a client's hook, or Python.
         client: The client's name, such as `claude-code`; empty when unknown.
         session: The client's own session id, where it tells one.
-        owner: The name of the caller's token on a shared server; empty for the local user.
+        owner: The name of the caller's token on a shared server; empty for the local user. A later
+            token of the same name gets a suffix, as in `ann#3f9a1c`. Keep private state by it.
+        store: The back end for what belongs to the `owner`, which a team's servers may share.
         roots: The folders that the client has open. The first is its project.
         confined: The caller is a guest of a shared server. Only `roots` may be used as projects,
             and it must see nothing that the user keeps across projects. To choose a local
             caller's project, pass a `Project` to `App.services` instead.
+        projects: A guest's `roots`, by the short names that it may use for them.
+        read_only: The caller may change nothing that others see.
         terminal: A person is at a terminal.
         limit: Bytes that a reply may hold; None for no cap.
         large_limit: Bytes that a reply marked `large` may hold.
@@ -47,10 +51,13 @@ class Caller:
     client: str = ""
     session: str = ""
     owner: str = ""
+    store: str = "sqlite"
     cwd: Path = attrs.field(factory=Path.cwd)
     env: Mapping[str, str] = attrs.field(factory=lambda: dict(os.environ), repr=False)
     roots: tuple[Path, ...] = ()
     confined: bool = False
+    projects: Mapping[str, Path] = attrs.field(factory=dict)
+    read_only: bool = False
     terminal: bool = False
     limit: int | None = None
     large_limit: int | None = None
@@ -133,6 +140,7 @@ class Reply:
         checks: Calls of internal tools that decide who may fetch further pages. They are made for
             whoever calls `more`, in this reply's project. If one raises, the page is refused.
         facts: For filters and listeners, never sent: a command's exit status, a skill's id.
+        error: A code that makes the call count as failed, though it has a text and data.
     """
 
     text: str
@@ -143,6 +151,7 @@ class Reply:
     private: bool = attrs.field(default=False, kw_only=True)
     checks: tuple[Call, ...] = attrs.field(default=(), kw_only=True)
     facts: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
+    error: str | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen
@@ -152,7 +161,8 @@ class Result:
     Attributes:
         text: The reply as an agent gets it, or `CODE: message`.
         error: The error's code; None on success.
-        notes: Problems of the installation or settings, given once to each caller.
+        notes: Problems of the installation or settings, given once to each caller, and what was
+            added with `Services.note`.
     """
 
     text: str

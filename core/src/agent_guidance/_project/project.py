@@ -31,6 +31,10 @@ class Access(Protocol):
     def started(self) -> float | None:
         """When the call began, by `time.monotonic()`; None outside a call."""
 
+    @property
+    def confined(self) -> bool:
+        """Whether the caller is a guest of a shared server."""
+
     def scanner(self, project: Project) -> Scanner:
         """Give the scanner that all calls share."""
 
@@ -142,16 +146,26 @@ class Project:
                 spellings.append(self.repository / full.relative_to(top))
         return any(self._hidden.test(each.as_posix()) for each in spellings)
 
+    def is_hidden(self) -> bool:
+        """Whether the folder holds nothing but files that are hidden from the caller."""
+        if self.root == self.repository or self._hidden is None:
+            return False
+        return self.hides("any file") and all(
+            self.hides(Path(folder, name))
+            for folder, _, names in os.walk(self.root)
+            for name in names
+        )
+
     def resolve(self, path: str | os.PathLike[str]) -> Path:
         """Give the real path of a file that may be read; refuse outside, secret and hidden ones."""
         self._require_readable()
         real = real_path(_refuse_share(self.root / path, (self.root, *self.allowed)))
         base = next((b for b in (self.root, *self.allowed) if real.is_relative_to(b)), None)
         if base is None:
+            widen = ", or add the folder to AGENT_PROJECT_ALLOWED_ROOTS"
+            advice = "" if self._access and self._access.confined else widen
             raise GuidanceError(
-                "OUTSIDE_PROJECT",
-                f"{path} is outside {self.root}. Give a path inside it, or add the folder to "
-                "AGENT_PROJECT_ALLOWED_ROOTS.",
+                "OUTSIDE_PROJECT", f"{path} is outside {self.root}. Give a path inside it{advice}."
             )
         if is_secret_file(real.relative_to(base)) or is_secret_file(Path(path).name):
             raise GuidanceError("SECRET_FILE", f"{path} may hold secrets and is never returned.")
@@ -210,16 +224,16 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
 
     if not has_own and not Path(named).is_absolute() and not named.startswith("~"):
         raise GuidanceError("NO_PROJECT", f"'{named}' is relative. Give an absolute folder.")
+    if caller.confined:
+        return _served_project(caller, named, told or (own,))
     _refuse_share(Path(named), (own, *told, *allowed))
     root = _expand(named, caller, own)
     if _too_wide(root, env) or is_secret_file(f"{root}/-"):
         raise GuidanceError("NO_PROJECT", f"{root} cannot be a project. Name a project's folder.")
     bases = [base for base in (own, *told) if not _too_wide(base, env)] + list(allowed)
     repository = repository_of(root)
-    granted = any(map(root.is_relative_to, bases)) or (
-        has_own and not caller.confined and _in_worktree_of(own, root)
-    )
-    if not granted and (has_own or caller.confined):
+    granted = any(map(root.is_relative_to, bases)) or (has_own and _in_worktree_of(own, root))
+    if not granted and has_own:
         raise GuidanceError(
             "OUTSIDE_PROJECT",
             f"{named} is outside the project {own}. Start the server there, or add it to "
@@ -227,6 +241,36 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
         )
     readable = granted or (repository is not None and not _too_wide(repository, env))
     return Project(_folder(root), repository, readable, allowed)
+
+
+def no_folder(caller: Caller, named: str, path: Path) -> GuidanceError:
+    """Give the error for a project that does not exist, or that the caller may not know of."""
+    if not caller.confined:
+        return _not_a_folder(path)
+    choice = ", ".join(caller.projects or map(str, caller.roots))
+    return GuidanceError(
+        "OUTSIDE_PROJECT", f"{named} is no project that you can use here. Name one of: {choice}."
+    )
+
+
+def _not_a_folder(path: Path) -> GuidanceError:
+    return GuidanceError("NO_PROJECT", f"{path} is not a folder. Name one that exists.")
+
+
+def _served_project(caller: Caller, named: str, roots: tuple[Path, ...]) -> Project:
+    """Find the project of a server's guest, by its short name or its folder.
+
+    The refusal is the same whatever lies at a path that is out of reach.
+    """
+    first, _, rest = named.partition("/")
+    short = {name.casefold(): folder for name, folder in caller.projects.items()}
+    path = short[first.casefold()] / rest if first.casefold() in short else roots[0] / named
+    root = real_path(_refuse_share(path, roots))
+    reach = [each for each in roots if not _too_wide(each, caller.env)]
+    usable = os.path.isdir(root) and not is_secret_file(f"{root}/-")
+    if not usable or not any(map(root.is_relative_to, reach)):
+        raise no_folder(caller, named, root)
+    return Project(root, repository_of(root))
 
 
 def _is_given(text: str) -> bool:
@@ -252,7 +296,7 @@ def _expand(text: str, caller: Caller, base: Path | None = None) -> Path:
 
 def _folder(path: Path) -> Path:
     if not os.path.isdir(path):
-        raise GuidanceError("NO_PROJECT", f"{path} is not a folder. Name one that exists.")
+        raise _not_a_folder(path)
     return path
 
 

@@ -58,3 +58,11 @@ class HttpSettings:
     tokens: dict[str, str] = setting(  # noqa: RUF009
         attrs.Factory(dict), "Tokens by client name, besides those of `tokens add`.", project=False
     )
+    store: str = setting(
+        "sqlite",
+        "The back end for tokens, and for their holders' workflows, sessions and ratings.",
+        project=False,
+    )
+    requests_per_token: int = setting(
+        64, "How many requests one token may have open. More are refused with 429.", project=False
+    )

@@ -43,6 +43,7 @@ class ServedTool:
         self.tags = frozenset(tag for tool in tools for tag in tool.tags)
         self.lean_conditions = {tool.lean_if for tool in tools if tool.lean_if}
         self.read_only = all(tool.read_only for tool in tools)
+        self.always_writes = not any(tool.read_only or tool.writes_if for tool in tools)
         self.destructive = any(tool.destructive for tool in tools)
         self.open_world = any(tool.open_world for tool in tools)
         self.schema = self._schema()

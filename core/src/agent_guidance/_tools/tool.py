@@ -36,6 +36,8 @@ class Tool:
         lean_if: The lean profile also lists it for a project where this holds. It is asked for
             each listing, so it must be quick.
         read_only: Changes nothing that the user keeps.
+        writes_if: For a tool that is not `read_only`: whether a call with these arguments changes
+            what other callers see. If not, the holder of a read-only token may make it.
         destructive: May delete or overwrite what the user keeps.
         open_world: Reaches beyond this machine.
         internal: Serves a command of the plugin; neither listed nor callable by agents.
@@ -51,6 +53,7 @@ class Tool:
     tags: Collection[str] = attrs.field(default=(), kw_only=True)
     lean_if: Callable[[Services], bool] | None = attrs.field(default=None, kw_only=True)
     read_only: bool = attrs.field(default=False, kw_only=True)
+    writes_if: Callable[[Mapping[str, Any]], bool] | None = attrs.field(default=None, kw_only=True)
     destructive: bool = attrs.field(default=False, kw_only=True)
     open_world: bool = attrs.field(default=False, kw_only=True)
     internal: bool = attrs.field(default=False, kw_only=True)

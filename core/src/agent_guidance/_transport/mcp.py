@@ -17,9 +17,9 @@ from mcp.server.stdio import stdio_server
 
 from .. import __version__
 from .._app.app import App, own_project
-from .._app.builtin import gather
+from .._app.health import gather
 from .._call.services import Services
-from .._call.values import Caller
+from .._call.values import Caller, Result
 from .._errors import GuidanceError
 from .._plugins.contributions import Prompt, Resource
 from .._settings.declare import variable
@@ -43,6 +43,7 @@ class Adapter:
 
     def __init__(self, app: App, identify: Callable[[Context], Caller], instructed: Caller) -> None:
         self._app = app
+        self._run = instructed.id
         self._identify = identify
         self._roots = Roots()  # Only a local client is asked, and it has this server to itself.
         parts, _ = gather("instructions", Services(app, instructed, None))
@@ -63,13 +64,14 @@ class Adapter:
         )
 
     async def _list_tools(self, ctx: Context, _: object) -> t.ListToolsResult:
-        if self._app.config.load(ToolSettings, self._identify(ctx).env).profile == "full":
-            tools = self._app.tools(self._identify(ctx)).values()
-            return t.ListToolsResult(tools=[_describe(tool) for tool in tools])
+        caller = self._identify(ctx)
+        if self._app.config.load(ToolSettings, caller.env).profile == "full":
+            tools = self._app.tools(caller).values()
+            return t.ListToolsResult(tools=[_describe(tool, caller) for tool in tools])
         return await asyncio.to_thread(self._list_lean, await self._caller(ctx), _habits(ctx))
 
     def _list_lean(self, caller: Caller, habits: Habits) -> t.ListToolsResult:
-        tools = [_describe(tool) for tool in self._app.tools(caller).values()]
+        tools = [_describe(tool, caller) for tool in self._app.tools(caller).values()]
         if habits.always_load_key:
             lean = self._app.lean_tools(Services(self._app, caller, own_project(caller)))
             for tool in tools:
@@ -93,8 +95,7 @@ class Adapter:
             return ask_for_roots
         ask = functools.partial(ask_person, ctx, answers, asyncio.get_running_loop(), caller)
         try:
-            call = functools.partial(self._app.call, params.name, params.arguments)
-            result = await _work(lambda caller: call(caller=caller), attrs.evolve(caller, ask=ask))
+            result = await self._call(ctx, params, attrs.evolve(caller, ask=ask))
         except InputNeeded as needed:
             return needed.result
         if result.error == "OUTSIDE_PROJECT" and may_ask:
@@ -105,6 +106,20 @@ class Adapter:
         if result.notes:
             content.append(t.TextContent(text="\n".join(f"note: {n}" for n in result.notes)))
         return t.CallToolResult(content=content, is_error=not result.ok)
+
+    async def _call(self, ctx: Context, params: t.CallToolRequestParams, caller: Caller) -> Result:
+        call = functools.partial(self._app.call, params.name, params.arguments)
+        return await self._work(ctx, lambda caller: call(caller=caller), caller)
+
+    async def _work(self, _ctx: Context, function: Callable[[Caller], T], caller: Caller) -> T:
+        """Run on a worker thread. A thread cannot be stopped, so it is told of a cancellation."""
+        try:
+            return await asyncio.to_thread(function, caller)
+        except asyncio.CancelledError:
+            caller.cancelled.set()
+            raise
+        except GuidanceError as error:
+            raise MCPError(t.INVALID_PARAMS, str(error)) from error
 
     async def _list_resources(self, _ctx: Context, _: object) -> t.ListResourcesResult:
         fixed = [each for each in self._app.registry.all(Resource) if "{" not in each.uri]
@@ -119,7 +134,7 @@ class Adapter:
         self, ctx: Context, params: t.ReadResourceRequestParams
     ) -> t.ReadResourceResult:
         read = functools.partial(self._app.read_resource, params.uri)
-        text, mime_type = await _work(read, await self._caller(ctx))
+        text, mime_type = await self._work(ctx, read, await self._caller(ctx))
         contents = t.TextResourceContents(uri=params.uri, text=text, mime_type=mime_type)
         return t.ReadResourceResult(contents=[contents])
 
@@ -141,7 +156,7 @@ class Adapter:
         self, ctx: Context, params: t.GetPromptRequestParams
     ) -> t.GetPromptResult:
         write = functools.partial(self._app.prompt, params.name, params.arguments or {})
-        text = await _work(write, await self._caller(ctx))
+        text = await self._work(ctx, write, await self._caller(ctx))
         return t.GetPromptResult(
             messages=[t.PromptMessage(role="user", content=t.TextContent(text=text))]
         )
@@ -164,8 +179,9 @@ class Adapter:
             # A tool costs such a client nothing until it is needed, so no profile hides any.
             caller = attrs.evolve(caller, env={**caller.env, variable("tools", "profile"): "full"})
         if caller.confined:
-            # A remote client could name another's session.
-            return attrs.evolve(caller, session=f"{caller.owner}.{caller.session or caller.id}")
+            # A remote client could name another's session. No token's name holds a space.
+            session = caller.session or f"{caller.id} {self._run}"
+            return attrs.evolve(caller, session=f"{caller.owner} {session}")
         if folders := folders_in_request(meta):
             return attrs.evolve(caller, roots=folders)
         await self._roots.fetch(ctx)
@@ -180,18 +196,12 @@ def _habits(ctx: Context) -> Habits:
     return habits_of(told.client_info.name if told else "")
 
 
-async def _work(function: Callable[[Caller], T], caller: Caller) -> T:
-    """Run on a worker thread. A thread cannot be stopped, so it is told of a cancellation."""
-    try:
-        return await asyncio.to_thread(function, caller)
-    except asyncio.CancelledError:
-        caller.cancelled.set()
-        raise
-    except GuidanceError as error:
-        raise MCPError(t.INVALID_PARAMS, str(error)) from error
-
-
-def _describe(tool: ServedTool) -> t.Tool:
+def _describe(tool: ServedTool, caller: Caller) -> t.Tool:
+    schema = tool.schema
+    if tool.project_argument and len(caller.projects) > 1:
+        first, *others = caller.projects
+        choice = {"type": "string", "description": f"{first} (default), {', '.join(others)}"}
+        schema = schema | {"properties": schema["properties"] | {tool.project_argument: choice}}
     # Only what differs from MCP's defaults is sent: the list is in every agent's context.
     hints: dict[str, Any] = {} if tool.open_world else {"open_world_hint": False}
     if tool.read_only:
@@ -201,7 +211,7 @@ def _describe(tool: ServedTool) -> t.Tool:
     return t.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=tool.schema,
+        input_schema=schema,
         annotations=t.ToolAnnotations(**hints),
     )
 

@@ -17,6 +17,7 @@ from agent_guidance import (
     Record,
     Transaction,
     Watch,
+    git,
     refuse_secret,
     secrets_in,
 )
@@ -88,6 +89,17 @@ class FileStore:
             return sorted(
                 name for name, folder in self._folders() if any(map(is_record, os.listdir(folder)))
             )
+
+    def deleted(self, collection: str) -> list[str]:
+        """Give the ids whose files were deleted in the branch's history, and are still gone."""
+        folder, listed = self.folder(collection), b""
+        if self.is_committed:
+            with contextlib.suppress(GuidanceError):  # There may be no repository, or no commit.
+                deletions = "--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z"
+                listed = git(folder, "log", *deletions, "--", ".")
+        names = {os.path.basename(path) for path in os.fsdecode(listed).split("\0") if path}
+        gone = [name for name in names if is_record(name) and not (folder / name).exists()]
+        return list(filter(None, (_format.unescape(n.removesuffix(_format.SUFFIX)) for n in gone)))
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[Transaction]:

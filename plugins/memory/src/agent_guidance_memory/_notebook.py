@@ -15,10 +15,14 @@ COLLECTION = "memories"
 Place = tuple[datetime, str]
 
 
+def locate(services: Services) -> Location:
+    """Say whose the memories are: the project's or the user's."""
+    return Location("memories", owner(services))
+
+
 def open_notebook(services: Services) -> Notebook:
     """Give the notebook of the caller's store."""
-    location = Location("memories", owner(services))
-    store = services.get(Stores).open(location, services.get(Settings).store)
+    store = services.get(Stores).open(locate(services), services.get(Settings).store)
     return services.keep((Notebook, id(store)), lambda: Notebook(store), idle=1800)
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 
-from agent_guidance import Command, Indexer, Progress, Section, Services, Tool, hookimpl
+from agent_guidance import Command, DataSet, Indexer, Progress, Section, Services, Tool, hookimpl
 from agent_guidance_files import Importer
 
 from . import _browsing, _reading, _sections, _writing
 from ._importer import IMPORTER
-from ._notebook import open_notebook
+from ._notebook import locate, open_notebook
 from ._recall import open_index
 from ._settings import Settings, has_store
 from ._ties.freshness import Freshness
@@ -45,6 +45,11 @@ def guidance_tools() -> list[Tool]:
         Tool(_browsing.review_memories, read_only=True, internal=True),
         Tool(_writing.confirm_memory, internal=True),
     ]
+
+
+@hookimpl
+def guidance_data_sets() -> list[DataSet]:
+    return [DataSet("memories", Settings, locate)]
 
 
 @hookimpl

@@ -10,9 +10,10 @@ import attrs
 import click
 from agent_guidance import App, GuidanceError, Project, Services, counted, write_atomic
 
-from ._identity import Identity, identify
+from ._identity import Identity, identify, share
 from ._library import open_library
 from ._pattern import FORMAT, Pattern
+from ._settings import Settings
 
 MAX_FILE_BYTES = 200_000_000
 _only_here = click.option("--here", is_flag=True, help="Only this project's.")
@@ -79,6 +80,8 @@ def import_(app: App, file: BinaryIO, here: bool) -> None:
             own = tuple(identity.origin(each.tech_stack) for each in pattern.origins)
             pattern = pattern.merged(attrs.evolve(pattern, origins=own))
         incoming.append(pattern)
+    if here:
+        share(services.get(Settings).store, services)
     duplicates = [known for _, known in open_library(services).add(incoming) if known]
     # With --here, a pattern that was known only for other projects is new to this one.
     known = sum(not identity or identity.own(each) is not None for each in duplicates)

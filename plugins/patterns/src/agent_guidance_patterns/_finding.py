@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Collection, Iterator
 
@@ -10,7 +11,7 @@ from agent_guidance import Record, Services
 from agent_guidance_search import Document, Hit, Index, Search
 
 from . import _errors, _stacks
-from ._identity import Identity
+from ._identity import Identity, identify
 from ._library import COLLECTION, Library, open_library
 from ._pattern import Pattern
 from ._settings import Settings
@@ -45,12 +46,16 @@ class Match:
 
 
 def open_index(services: Services, library: Library) -> Index:
-    """Give the index, up to date."""
-    partition = services.get(Settings).store
+    """Give the index, up to date.
+
+    A server's guest has one of its project alone, lest other projects' words sway its scores.
+    """
+    only = identify(services) if services.caller.confined else None
+    partition = " ".join([services.get(Settings).store, *(("guest", *only.keys) if only else ())])
     index = services.get(Search).index(
         "patterns-2", _FIELDS, partition=partition, semantic=_SEMANTIC
     )
-    index.follow(library.store, COLLECTION, _describe)
+    index.follow(library.store, COLLECTION, functools.partial(_describe, only))
     return index
 
 
@@ -66,7 +71,8 @@ def find(
 ) -> tuple[list[Match], str]:
     """Give the best patterns above a relevance, of one project or all, and the index's note."""
     library = open_library(services)
-    exact = library.fixes_for(query)
+    fixes = library.fixes_for(query).items()
+    exact = {id_: fix for id_, fix in fixes if not only or only.own(fix)}
     results = open_index(services, library).search(
         _errors.gist(query) if _errors.shows_error(query) else query,
         limit + _SPARE_HITS,
@@ -94,11 +100,13 @@ def _reason(hit: Hit, same_error: bool) -> str:
     return f"shares {', '.join(hit.matched[:5])}" if hit.matched else "near in meaning"
 
 
-def _describe(id_: str, record: Record) -> Iterator[Document]:
+def _describe(only: Identity | None, id_: str, record: Record) -> Iterator[Document]:
     try:
-        pattern = Pattern.from_record(record).redacted()
+        whole = Pattern.from_record(record).redacted()
     except ValueError:
         return  # The library names it.
+    if (pattern := only.own(whole) if only else whole) is None:
+        return
     error = _errors.gist(pattern.error) if pattern.error else ""
     head = pattern.code[:_PASSAGE_CHARACTERS]
     names = [name.replace("_", " ").strip() for name in _DEFINED.findall(head)[:3]]

@@ -17,10 +17,12 @@ from agent_guidance import (
 )
 
 from ._errors import Output, is_telling
+from ._identity import Identity
 from ._pattern import Pattern
 from ._settings import Settings
 
 COLLECTION = "patterns"
+LOCATION = Location("patterns")
 
 
 def open_library(services: Services) -> Library:
@@ -47,7 +49,7 @@ def library_with(id_: str, services: Services) -> Library:
 
 
 def _open(backend: str, services: Services) -> Library:
-    store = services.get(Stores).open(Location("patterns"), backend)
+    store = services.get(Stores).open(LOCATION, backend)
     return services.keep((Library, id(store)), lambda: Library(store), idle=1800)
 
 
@@ -61,12 +63,18 @@ class Library(View[Pattern]):
         # Ids by one word of their signature, so that an output is compared with few.
         self._fixes: dict[str, set[str]] = collections.defaultdict(set)
 
-    def add(self, patterns: Iterable[Pattern]) -> list[tuple[str, Pattern | None]]:
-        """Store all or none. Give each one's id, and the duplicate that it was merged into."""
+    def add(
+        self, patterns: Iterable[Pattern], only: Identity | None = None
+    ) -> list[tuple[str, Pattern | None]]:
+        """Store all or none. Give each one's id, and the duplicate that it was merged into.
+
+        With `only`, nothing merges into another project's pattern, which would tell of that one.
+        """
         named = [(pattern.derive_id(), pattern) for pattern in patterns]
         outcomes = []
         with self.store.transaction() as transaction:
-            for id_, pattern in named:
+            for common_id, pattern in named:
+                id_ = _own_id(transaction, pattern, only) if only else common_id
                 known = _read(transaction, id_)
                 if (merged := known.merged(pattern) if known else pattern) != known:
                     transaction.put(COLLECTION, id_, merged.to_record())
@@ -146,6 +154,13 @@ def _anchor(fix: Pattern) -> str:
     return max(
         fix.signature, key=lambda word: (not word.endswith(("error", "exception")), len(word))
     )
+
+
+def _own_id(transaction: Transaction, pattern: Pattern, here: Identity) -> str:
+    for id_ in map(pattern.derive_id, ("", *here.keys)):
+        if (known := _read(transaction, id_)) and here.own(known):
+            return id_
+    return pattern.derive_id(here.keys[0])
 
 
 def _read(transaction: Transaction, id_: str) -> Pattern | None:

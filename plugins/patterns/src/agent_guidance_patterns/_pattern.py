@@ -110,11 +110,12 @@ class Pattern:
         """The words by which its error is recognised when it happens again."""
         return _errors.stable_words(self.headline) if self.error else []
 
-    def derive_id(self) -> str:
-        """Give the id that all duplicates share, in whichever store or process they are made."""
+    def derive_id(self, project: str = "") -> str:
+        """Give the id that all duplicates share, or those of one project if its key is given."""
         lines = [line.rstrip() for line in self.code.splitlines() if line.strip()]
         error = " ".join(self.signature) if _errors.is_telling(self.signature) else None
         text = f"{error or _errors.gist(self.error)}\0" + textwrap.dedent("\n".join(lines))
+        text += f"\0{project}" if project else ""
         return "p" + hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
 
     def checked(self) -> Pattern:

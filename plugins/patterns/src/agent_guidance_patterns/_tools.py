@@ -11,10 +11,11 @@ from agent_guidance import Clamp, GuidanceError, Pager, Services
 
 from . import _stacks
 from ._finding import Match, find, open_index
-from ._identity import identify
+from ._identity import identify, share
 from ._library import open_library
 from ._observed import Fixes
 from ._pattern import Pattern, check_stack, check_text
+from ._settings import Settings
 
 _ERROR_SHOWN = 600
 _CODE_SHOWN = 500
@@ -24,9 +25,10 @@ _PARAPHRASE = 0.01  # The relevance of an answer that shares no word with the qu
 
 def store_pattern(code: str, tech_stack: str, error: str = "", *, services: Services) -> Any:
     """Save code that worked, or an error's fix. tech_stack is like django@5+python."""
-    origin = identify(services).origin(tech_stack.strip())
-    library = open_library(services)
-    [(id_, duplicate)] = library.add([Pattern(code, error.strip(), (origin,)).checked()])
+    here, library = identify(services), open_library(services)
+    pattern = Pattern(code, error.strip(), (here.origin(tech_stack.strip()),)).checked()
+    share(services.get(Settings).store, services)
+    [(id_, duplicate)] = library.add([pattern], here if here.confined and here.keys else None)
     # The write is done, so the call must not fail now. The next search catches up.
     with contextlib.suppress(GuidanceError):
         open_index(services, library).progress()

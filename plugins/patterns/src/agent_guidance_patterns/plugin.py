@@ -7,6 +7,7 @@ import functools
 from agent_guidance import (
     ClientEvent,
     Command,
+    DataSet,
     Indexer,
     Listener,
     Progress,
@@ -19,7 +20,8 @@ from agent_guidance import (
 
 from . import _offers, _reports
 from ._finding import open_index
-from ._library import open_library
+from ._identity import project_part, share
+from ._library import LOCATION, open_library
 from ._observed import Fixes
 from ._settings import Settings
 from ._tools import add_feedback, find_patterns, store_pattern
@@ -47,6 +49,20 @@ def guidance_tools() -> list[Tool]:
 @hookimpl
 def guidance_services() -> list[Service]:
     return [Service(Fixes, Fixes)]
+
+
+@hookimpl
+def guidance_data_sets() -> list[DataSet]:
+    return [
+        DataSet(
+            "patterns",
+            Settings,
+            lambda _: LOCATION,
+            part=project_part,
+            personal=lambda record: bool(record.get("observed")),
+            copied=share,
+        )
+    ]
 
 
 @hookimpl

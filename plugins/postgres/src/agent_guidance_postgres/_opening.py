@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 
-from agent_guidance import GuidanceError, Location, Services, Store
+from agent_guidance import GuidanceError, Location, Project, Services, Store
 
 from ._address import Address, drop_process_variables
 from ._database import Database
@@ -23,6 +23,8 @@ def open_store(location: Location, services: Services) -> Store:
     if project := location.project:
         names = identities(services, database)
         owner = names.private(project.key) if location.per_worktree else names.of(project, services)
+        for warning in _left_behind(names, project, in_use=owner):
+            services.note(warning)
         data_set = DataSet(owner, location.name, names.author(project, services))
     build = functools.partial(PostgresStore, database, data_set)
     return services.keep((PostgresStore, database, data_set), build, idle=_IDLE_SECONDS)
@@ -40,12 +42,21 @@ def report(services: Services) -> str:
         except GuidanceError as error:
             return f"{lines[0]}\n! {error}"
         lines.append(f"project: {name} ({', '.join(names.data_sets(name)) or 'no records'})")
-        lines += [
-            f"! This folder was once {other}, which still holds records. To use them, give it "
-            "that name under [postgres.projects]."
-            for other in names.earlier(project)
-        ]
+        lines += [f"! {_once_named(other)}" for other in names.earlier(project)]
     return "\n".join(lines)
+
+
+def _left_behind(names: Identities, project: Project, in_use: str) -> list[str]:
+    """Explain an empty project whose records are under an earlier name, as after a rename."""
+    earlier = names.earlier(project)
+    return list(map(_once_named, earlier)) if earlier and not names.data_sets(in_use) else []
+
+
+def _once_named(name: str) -> str:
+    return (
+        f"This folder was once {name}, which still holds records. To use them, give it that name "
+        "under [postgres.projects]."
+    )
 
 
 def _database(services: Services) -> Database:

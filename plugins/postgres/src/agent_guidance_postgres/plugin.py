@@ -32,7 +32,7 @@ def _diagnose(_: SectionRequest, services: Services) -> str | None:
 
 @hookimpl
 def guidance_stores() -> list[StoreBackend]:
-    return [StoreBackend("postgres", _open)]
+    return [StoreBackend("postgres", _open, shared=True)]
 
 
 @hookimpl

@@ -34,9 +34,12 @@ def has_store(services: Services) -> bool:
     return services.project is not None or per_user(services)
 
 
+def locate(services: Services, name: str = "tasks", *, private: bool = False) -> Location:
+    """Say whose a data set is: the project's or the user's."""
+    return Location(name, None if per_user(services) else services.get(Project), private=private)
+
+
 def open_store(services: Services, name: str, *, private: bool = False) -> Store:
     """Open a data set where the caller's settings keep it."""
-    location = Location(
-        name, None if per_user(services) else services.get(Project), private=private
-    )
+    location = locate(services, name, private=private)
     return services.get(Stores).open(location, services.get(Settings).store)

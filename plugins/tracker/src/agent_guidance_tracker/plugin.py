@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 
-from agent_guidance import Command, Finished, Indexer, Listener, Section, Tool, hookimpl
+from agent_guidance import Command, DataSet, Finished, Indexer, Listener, Section, Tool, hookimpl
 from agent_guidance_files import Importer
 
 from ._importers import agentic_tools, backlog, beads, task_master
 from ._pages import dashboard, related, sections
-from ._settings import Settings
+from ._settings import Settings, locate
 from ._state.renewals import keep_alive
 from ._tools import lists, projects, tasks
 from ._tools.plan import create_tasks
@@ -33,7 +33,12 @@ def guidance_tools() -> list[Tool]:
         tool(tasks.get_task, read_only=True),
         tool(tasks.update_task, destructive=True, tags=["lean"]),
         tool(tasks.delete_task, destructive=True, tags=["lean"]),
-        tool(next_task, tags=["lean"], aliases={"limit": "maxRecommendations"}),
+        tool(
+            next_task,
+            tags=["lean"],
+            aliases={"limit": "maxRecommendations"},
+            writes_if=lambda arguments: bool(arguments.get("claim")),
+        ),
         tool(lists.list_subtasks, read_only=True),
         tool(tasks.create_subtask),
         tool(tasks.get_subtask, read_only=True),
@@ -42,6 +47,11 @@ def guidance_tools() -> list[Tool]:
         Tool(lists.list_page, "list_tasks_page", read_only=True, internal=True),
         Tool(lists.task_tree, read_only=True, internal=True),
     ]
+
+
+@hookimpl
+def guidance_data_sets() -> list[DataSet]:
+    return [DataSet("tasks", Settings, locate)]
 
 
 @hookimpl

@@ -33,7 +33,10 @@ _RENEW_SECONDS = 300
 def open_store(services: Services, project: Project | None = None) -> Store:
     """Give the store of a worktree's workflows and saved sessions; by default the call's."""
     project = project or services.get(Project)
-    return services.get(Stores).open(Location("workflow", project, private=True, per_worktree=True))
+    stores, backend = services.get(Stores), services.caller.store
+    # A worktree is on one machine, and a token holder may be answered by any of a team's servers.
+    local = not stores.backend(backend, "workflow").shared
+    return stores.open(Location("workflow", project, private=True, per_worktree=local), backend)
 
 
 def owned(name: str, services: Services) -> str:

@@ -115,10 +115,11 @@ def _has_saved_work(services: Services) -> bool:
 @hookimpl
 def guidance_tools() -> list[Tool]:
     tool = functools.partial(Tool, project_argument="project_path", lean_if=_has_workflow)
+    private = functools.partial(tool, writes_if=lambda _: False)
     return [
-        tool(workflow_gate, tags=("gated", "any-stage", "enforces")),
+        private(workflow_gate, tags=("gated", "any-stage", "enforces")),
         tool(require_edit_approval, read_only=True),
-        tool(session_continuity, tags=("gated", "any-stage"), lean_if=_has_saved_work),
+        private(session_continuity, tags=("gated", "any-stage"), lean_if=_has_saved_work),
     ]
 
 

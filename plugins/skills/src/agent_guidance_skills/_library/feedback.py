@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import threading
 from collections.abc import Callable, Collection, Iterable
@@ -25,12 +26,16 @@ class _Offers:
 
 
 class Feedback:
-    """The user's ratings of skills. Of a task, only its word stems are stored."""
+    """A user's or token holder's ratings of skills. Of a task, only its word stems are stored."""
 
     def __init__(self, services: Services) -> None:
-        self._store = store = services.get(Stores).open(Location("skill-ratings"))
+        caller = services.caller
+        self._store = store = services.get(Stores).open(Location("skill-ratings"), caller.store)
+        holder = f"-{hashlib.sha256(caller.owner.encode()).hexdigest()[:16]}"
+        self._collection = collection = _COLLECTION + (holder if caller.owner else "")
         self._ratings: View[Record] = services.keep(
-            (Feedback, id(store)), lambda: View(store, _COLLECTION, lambda _, record: record)
+            (Feedback, id(store), collection),
+            lambda: View(store, collection, lambda _, record: record),
         )
         self._offers = services.keep(_Offers, _Offers)
         self._context = services.caller.owner, services.project and services.project.root
@@ -48,13 +53,15 @@ class Feedback:
         task = task or self._offers.tasks.get((self._context, skill)) or skill.replace("-", " ")
         words = _topic(task)
         with self._store.transaction() as write:
-            topics = list((write.get(_COLLECTION, skill) or {}).get("topics", ()))
+            topics = list((write.get(self._collection, skill) or {}).get("topics", ()))
             same = next((each for each in topics if _likeness(words, each["terms"]) >= _SAME), None)
             old: Record = (
                 topics.pop(topics.index(same)) if same else {"terms": words, "ema": _NEUTRAL}
             )
             ema = (1 - _RATE) * old["ema"] + _RATE * (rating - 1) / 4
-            write.put(_COLLECTION, skill, {"topics": [*topics, old | {"ema": ema}][-_TOPICS_KEPT:]})
+            write.put(
+                self._collection, skill, {"topics": [*topics, old | {"ema": ema}][-_TOPICS_KEPT:]}
+            )
         return ema, redact(task)
 
     def lifts(self, task: str) -> Callable[[str], float]:

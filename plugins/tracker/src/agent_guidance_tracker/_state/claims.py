@@ -67,10 +67,10 @@ class Claims:
             return None
         return claim if claim.status == task.status or self._awaits_merge(task, claim) else None
 
-    def held_by(self, connection: str) -> set[str]:
-        """Give the tasks that a connection has claimed, even if the claims have expired."""
+    def mine(self) -> set[str]:
+        """Give the tasks that the caller has claimed, even if the claims have expired."""
         with self._view.reading() as claims:
-            return {id_ for id_, claim in claims.items() if claim.holder == connection}
+            return {id_ for id_, claim in claims.items() if self.is_mine(claim)}
 
     def is_mine(self, claim: Claim) -> bool:
         """Whether the caller is at work on the task."""
@@ -79,8 +79,9 @@ class Claims:
         return claim.status == "in-progress" and mine
 
     def is_near(self, claim: Claim) -> bool:
-        """Whether it was made in this worktree by the same person, who may take it over."""
-        return (claim.worktree, claim.owner) == (self.worktree, self._services.caller.owner)
+        """Whether the caller may take it over: it was made with its token, or in its worktree."""
+        owner = self._services.caller.owner
+        return claim.owner == owner and bool(owner or claim.worktree == self.worktree)
 
     def describe(self, claim: Claim | None) -> str:
         """Say who holds a task."""
@@ -93,7 +94,9 @@ class Claims:
         minutes = f"{max(1, round((claim.expires - time.time()) / 60)):,} min left"
         if self.is_mine(claim):
             return f"claimed by you, {minutes}"
-        return f"claimed by {claim.owner or claim.client or 'an agent'} in {place}, {minutes}"
+        if claim.owner:
+            return f"claimed by {claim.owner}, {minutes}"
+        return f"claimed by {claim.client or 'an agent'} in {place}, {minutes}"
 
     def note(self, task: Task) -> str:
         """Say who holds a task, unless its status already says all."""

@@ -30,7 +30,8 @@ class _Held:
     Attributes:
         due: When to renew them next.
         noted: The connection is on this machine's list of those that have claimed something.
-        incomplete: It may hold more than `ids`, claimed before this daemon started.
+        incomplete: It may hold more than `ids`, claimed before this daemon started or, with a
+            token, through another server.
     """
 
     due: float
@@ -65,10 +66,11 @@ class _Renewals:
         if (held.ids or held.incomplete) and held.due <= time.time():
             held.due = time.time() + lease(services) / _RENEWALS_PER_LEASE
             if held.incomplete:
-                held.ids |= Claims(services).held_by(services.caller.id)
-                held.incomplete = False
-            with claiming(services) as claims:
-                held.ids -= {id_ for id_ in list(held.ids) if not claims.renew(id_)}
+                held.ids |= Claims(services).mine()
+                held.incomplete = bool(services.caller.owner)
+            if held.ids:
+                with claiming(services) as claims:
+                    held.ids -= {id_ for id_ in list(held.ids) if not claims.renew(id_)}
 
     def _of(self, services: Services) -> _Held:
         if held := self._held.get(key := _key(services)):
@@ -77,7 +79,7 @@ class _Renewals:
         for other, each in list(self._held.items()):
             if each.due < now - 24 * 3600:
                 self._held.pop(other, None)
-        noted = _holders(services).get("holders", key) is not None
+        noted = bool(services.caller.owner) or _holders(services).get("holders", key) is not None
         return self._held.setdefault(key, _Held(now, noted, incomplete=noted))
 
 
@@ -94,4 +96,5 @@ def _note_holder(services: Services) -> None:
 
 
 def _key(services: Services) -> str:
-    return f"{services.caller.id} {services.project and services.project.key}"
+    caller = services.caller
+    return f"{caller.owner or caller.id} {services.project and services.project.key}"
