@@ -46,8 +46,10 @@ def command_names(name, command):
     for parameter in getattr(command, "params", ()):
         if isinstance(parameter, click.Option):
             yield from (f"{name} {option}" for option in parameter.opts)
-    for inner, each in getattr(command, "commands", {}).items():
-        yield from command_names(f"{name} {inner}", each)
+    if isinstance(command, click.Group):
+        context = click.Context(command, obj=app)
+        for inner in command.list_commands(context):
+            yield from command_names(f"{name} {inner}", command.get_command(context, inner))
 
 
 with App() as app:
