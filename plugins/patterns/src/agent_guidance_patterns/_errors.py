@@ -24,6 +24,16 @@ _FAILURE = re.compile(
     r"\b(?:ERROR|FATAL|FAIL|FAILED|panicked at"
     r"|command not found|Permission denied|Segmentation fault)\b"
 )
+# What a build tool says after the error of a program that it ran.
+_CONSEQUENCE = re.compile(
+    r"""(?x) ld\ returned\ \d | link(?:er\ command|ing\ with\ \S{1,99})\ failed | \]\ Error\ \d
+      | [Cc]ompilation\ (?:aborted|terminated|failed) | could\ not\ compile | aborting\ due\ to
+      | Configuring\ incomplete | ^npm\ (?:ERR!|error)\ (?:code|errno|syscall|path|A\ complete)"""
+)
+_COMPLAINT = re.compile(
+    r"""(?ix) undefined\ reference | can't | cannot | could\ not | unable\ to | not\ found | denied
+      | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set"""
+)
 _FRAME = re.compile(r'\s*+(?:at\s|File "|Traceback \(|raise\s|throw\s|except\s|\d*\s*+\|)')
 _PIECE = re.compile(r"""[^\s'"`‘’“”()\[\]{}<>,;=]+""")
 _PATH = re.compile(
@@ -92,6 +102,22 @@ def headline(error: str) -> str:
     choices = [*messages(error), *_alarming_lines("\n".join(lines)), *filter(None, lines)]
     telling = (line for line in choices if is_telling(stable_words(line)))
     return next(telling, choices[0] if choices else error.strip())[:_LINE_CHARACTERS]
+
+
+def cause(output: str) -> str:
+    """Give the line of a whole output by which its error can be known again; "" if there is none.
+
+    Unlike `headline`, it passes over what only follows from the cause, and makes no guess.
+    """
+    lines = [line[: 2 * _LINE_CHARACTERS] for line in _plain(output).splitlines() if line.strip()]
+    lines = [line for line in lines if not _CONSEQUENCE.search(line)]
+    text = "\n".join(lines)
+    said = [line.strip() for line in lines if not _FRAME.match(line)]
+    choices = [*messages(text), *filter(_COMPLAINT.search, said), *_alarming_lines("\n".join(said))]
+    if len(lines) == 1:
+        choices += said
+    telling = (line for line in choices if is_telling(stable_words(line[:_LINE_CHARACTERS])))
+    return next(telling, "")[:_LINE_CHARACTERS]
 
 
 def gist(text: str) -> str:

@@ -96,8 +96,7 @@ class Fixes:
 
 def error_in(output: str) -> str:
     """Give the line of an output that says what went wrong; "" if none could be known again."""
-    line = _errors.headline(redact(_errors.ends(output)))
-    return line if _errors.is_telling(_errors.stable_words(line)) else ""
+    return _errors.cause(redact(_errors.ends(output)))
 
 
 def shows(output: str, error: str) -> bool:
