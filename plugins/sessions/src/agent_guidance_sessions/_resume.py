@@ -1,0 +1,172 @@
+"""Says where the work stands: the branch, uncommitted files, the last task and what still fails."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from agent_guidance import (
+    ClientEvent,
+    GuidanceError,
+    Project,
+    SectionRequest,
+    Services,
+    counted,
+    git,
+    redact,
+)
+
+from . import _prompts
+from ._record.session import Session, one_line
+from ._settings import Settings
+from ._shell import Command, covers, main_command, read_line
+
+HEADING = "Where the work stands"
+_FILES_SHOWN, _FILES_CHARACTERS = 8, 360
+_GIT_SECONDS = 20.0
+_NOT_FOUND = 127
+_UNITS = ("day", 86_400), ("hour", 3_600), ("minute", 60)
+
+
+def standing(request: SectionRequest, services: Services) -> str | None:
+    """Give the facts, a line each."""
+    if services.project is None or not services.get(Settings).resume:
+        return None
+    lines = [*_checkout(services.project, request.deadline), *_recorded(services)]
+    return "\n".join(lines) or None
+
+
+def in_briefing(request: SectionRequest, services: Services) -> str | None:
+    """Add the facts to the briefing for a task that is taken up again."""
+    return standing(request, services) if _prompts.mentions_resuming(request.task) else None
+
+
+def route(request: SectionRequest, services: Services) -> str | None:
+    """Answer "continue where we left off" with a session's opening page, and search for nothing."""
+    wanted = services.project and services.get(Settings).resume
+    resumes = wanted and _prompts.intent_of(request.task, under_way=False) == "resume"
+    return "session" if resumes else None
+
+
+def follow_commands(event: ClientEvent, services: Services) -> None:
+    """Keep track of the commands that have failed and not passed since."""
+    if (event.kind, event.tool) != ("after_tool", "shell") or services.project is None:
+        return
+    if not services.get(Settings).resume:
+        return
+    commands = read_line(redact(event.command), services.caller.cwd)
+    if (main := main_command(commands)) is None:
+        return
+    session, failed = services.get(Session), has_failed(event, main, services)
+    if failed:
+        code = None if main.hides_status else event.exit_code
+        text = _as_run(main, commands, services.project)
+        session.add_failure(json.dumps(main.identity), text, code)
+    elif failed is False:
+        sure = [each for each in commands if each is main or not each.hides_status]
+        session.clear_failures(
+            failure
+            for failure in session.failures()
+            if any(_mends(each, failure["identity"], failure["exit_code"]) for each in sure)
+        )
+
+
+def has_failed(event: ClientEvent, main: Command, services: Services) -> bool | None:
+    """Whether a line's main command failed; None if that cannot be told."""
+    told = event.failed
+    if told is None and event.exit_code is not None:
+        told = event.exit_code != 0
+    if not main.hides_status:
+        return told
+    if told is None or not services.app.registry.is_enabled("patterns"):
+        return None
+    from agent_guidance_patterns import shows_error
+
+    # The status is that of `tail` or the like, so only the output can tell.
+    return shows_error(event.output) or (False if event.output.strip() else None)
+
+
+def _mends(passed: Command, identity: str, exit_code: int | None) -> bool:
+    failed = tuple(json.loads(identity))
+    # A program that was not found is mended by another that takes the same arguments.
+    renamed = exit_code == _NOT_FOUND and failed[2:] and failed[2:] == passed.identity[2:]
+    return covers(passed.identity, failed) or bool(renamed)
+
+
+def _as_run(main: Command, commands: list[Command], project: Project) -> str:
+    """Give the part of a line that may have failed, so that it can be run from the root."""
+    texts = [each.text for each in commands if not each.only_looks and not each.edits]
+    if main.folder != project.root and main.folder.is_relative_to(project.root):
+        texts.insert(0, f"cd {main.folder.relative_to(project.root).as_posix()}")
+    return " && ".join(texts)
+
+
+def _checkout(project: Project, deadline: float) -> list[str]:
+    if project.repository is None or not project.readable:
+        return []
+    words = "status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--no-ahead-behind"
+    seconds = max(0.01, min(deadline - time.monotonic(), _GIT_SECONDS))
+    try:
+        status = git(project.root, *words, "--untracked-files=normal", "--", ".", timeout=seconds)
+    except GuidanceError:
+        return ["The branch and the uncommitted files could not be read: see `git status`."]
+    records = [os.fsdecode(each) for each in status.split(b"\0") if each]
+    headers = dict(each[2:].split(" ", 1) for each in records if each.startswith("# "))
+    branch = one_line(headers["branch.head"])
+    if branch == "(detached)":
+        branch = f"none; HEAD is at {headers['branch.oid'][:10]}"
+    changes = [_change(each, project) for each in records if not each.startswith("# ")]
+    return [f"Branch: {branch}", _listed([each for each in changes if each])]
+
+
+def _change(record: str, project: Project) -> str | None:
+    """Describe one record of `git status --porcelain=v2`, unless the caller may not know of it."""
+    assert project.repository
+    kind = record[0]
+    name = record.split(" ", {"1": 8, "u": 10}.get(kind, 1))[-1]
+    path = os.path.relpath(project.repository / name, project.root).replace(os.sep, "/")
+    if project.hides(path):
+        return None
+    if kind == "u":
+        note = " (in conflict)"
+    elif kind == "?" or "A" in record[2:4]:
+        note = " (new)"
+    else:
+        note = " (deleted)" if "D" in record[2:4] else ""
+    return f"{path}/{note}" if name.endswith("/") else f"{path}{note}"
+
+
+def _listed(changes: list[str]) -> str:
+    if not changes:
+        return "Uncommitted: nothing"
+    shown = [one_line(each) for each in changes[:_FILES_SHOWN]]
+    while len(shown) > 1 and len(", ".join(shown)) > _FILES_CHARACTERS:
+        shown.pop()
+    more = f" and {len(changes) - len(shown):,} more" if changes[len(shown) :] else ""
+    return f"Uncommitted: {', '.join(shown)}{more}"
+
+
+def _recorded(services: Services) -> list[str]:
+    try:
+        session = services.get(Session)
+        worked, failures = session.last_worked(), session.failures()
+    except GuidanceError as error:
+        return [f"The record of sessions cannot be read: {error.message}"]
+    lines = []
+    if worked:
+        whose = "" if worked["id"] == session.id else ", in another session"
+        lines.append(f'Last task ({_ago(worked["task_at"])}{whose}): "{worked["task"]}"')
+        # What failed before that session began belongs to older work.
+        failures = [each for each in failures if each["at"] >= worked["started"]]
+    if failures:
+        last = min(failures, key=lambda each: each["session"] != session.id)
+        code = f"exit code {last['exit_code']}, " if last["exit_code"] else ""
+        lines.append(f"Still failing ({code}{_ago(last['at'])}): `{last['command']}`")
+    return lines
+
+
+def _ago(then: float) -> str:
+    age = time.time() - then
+    spans = (counted(int(age // length), unit) for unit, length in _UNITS if age >= length)
+    return f"{next(spans, 'a moment')} ago"
