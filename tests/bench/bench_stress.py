@@ -1,5 +1,6 @@
 """Twenty clients on five projects, while the daemon is killed, the cache deleted, branches switched
-and, with `small_disk=FOLDER` on a small file system of its own, the disk filled.
+and, with `small_disk=FOLDER` on a small file system of its own, the disk filled. Their
+hooks brief them, learn fixes and keep the record of sessions meanwhile.
 
 `calls=N` is the total; by default 100,000.
 """
@@ -7,9 +8,11 @@ and, with `small_disk=FOLDER` on a small file system of its own, the disk filled
 import collections
 import contextlib
 import itertools
+import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import threading
 import time
@@ -90,6 +93,36 @@ def act(client, site, name, dice):
     )
 
 
+def work_by_hooks(cli, site, session, name):
+    """Play a turn in which a command is mended; give what was said, and whether that is right."""
+
+    def send(event, **fields):
+        fields |= {"hook_event_name": event, "session_id": session, "cwd": str(site.folder)}
+        done = cli("hook", "--client", "claude-code", stdin=json.dumps(fields), cwd=site.folder)
+        return f"exit {done.returncode}: {done.stdout}"
+
+    def shell(command, error=""):
+        fields = {"tool_name": "Bash", "tool_input": {"command": command}}
+        if error:
+            return send("PostToolUseFailure", error=f"Exit code 1\n{error}", **fields)
+        return send("PostToolUse", tool_response={"stdout": ""}, **fields)
+
+    said = [
+        send("SessionStart", source="compact"),
+        send("UserPromptSubmit", prompt=f"Make helper_{site.number}_7 return {name}"),
+        send("SubagentStart", agent_id=name),
+        send("PreToolUse", tool_name="Edit", tool_input={"file_path": "pkg/m7.py"}),
+        shell("python app.py", "ModuleNotFoundError: No module named 'yaml'"),
+        shell(f"pip install yaml_for_{site.number}"),
+        shell("python app.py"),
+        send("Stop"),
+    ]
+    # A hook may have nothing to say, but it never fails, and tells nothing of another project.
+    text = "\n".join(said)
+    foreign = (f"{kind}_{n}" for n in range(5) if n != site.number for kind in ("helper", "for"))
+    return text, all(s.startswith("exit 0") for s in said) and not any(f in text for f in foreign)
+
+
 def fill(folder):
     with contextlib.suppress(OSError), open(folder / "ballast", "wb", buffering=0) as file:
         while file.write(bytes(1 << 20)):
@@ -113,7 +146,10 @@ def run(bench):
             dice = random.Random(n)
             while next(made) < total:
                 word = "".join(dice.choices("bcdfghjklmnpqrtvwxz", k=12))
-                reply, right = act(clients[n], sites[n % 5], word, dice)
+                if dice.random() < 0.005:
+                    reply, right = work_by_hooks(cli, sites[n % 5], f"session {n}", word)
+                else:
+                    reply, right = act(clients[n], sites[n % 5], word, dice)
                 outcome = (
                     "right" if right else next((e for e in EXCUSED if reply.startswith(e)), "wrong")
                 )
@@ -147,6 +183,10 @@ def run(bench):
             for tool, stored in (("get_task", site.tasks), ("get_memory", site.notes))
             for id_, name in stored.items()
         )
+        learned = json.loads(cli("patterns", "export").stdout)["patterns"]
+        sessions = json.loads(cli("sessions", "list", "--json").stdout)
+    with contextlib.closing(sqlite3.connect(home / "data/sessions.sqlite")) as record:
+        damage = [row for row in record.execute("PRAGMA integrity_check") if row != ("ok",)]
     time.sleep(3)
     left = [
         p
@@ -169,6 +209,11 @@ def run(bench):
         lost,
         at_most=0,
     )
+    bench.report(
+        f"Stress: damage to the record of {len(sessions)} sessions", len(damage), at_most=0
+    )
+    mistaken = [fix for fix in learned if not fix["code"].startswith("pip install yaml_for_")]
+    bench.report(f"Stress: wrong, of {len(learned)} learned fixes", len(mistaken), at_most=0)
     bench.report("Stress: daemon after 60% of the calls", memory[0], "MB")
     bench.report("Stress: daemon at the end", memory[-1], "MB")
     bench.report("Stress: processes left behind", len(left), at_most=0)
