@@ -91,7 +91,8 @@ class Orders(val db: Db) {
     },
     **{
         name: {
-            "main.go": "package main\nfunc create() {}\nfunc show() {}\nfunc main() {\n{code}\n}}\n"
+            "main.go": "package main\nfunc create() {}\nfunc show() {}\n"
+            f"func main() {{\n{code}\n}}\n"
         }
         for name, code in {
             "net/http": 'mux.HandleFunc("POST /api/orders", create)\n'

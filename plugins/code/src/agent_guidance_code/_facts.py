@@ -14,7 +14,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-FORMAT = 2
+FORMAT = 3
 """Rises whenever the same content would give other facts or links. See `Code.facts_version`."""
 
 TYPES = frozenset({"class", "interface", "type"})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import marshal
 import posixpath
 import sqlite3
 from array import array
@@ -36,7 +37,7 @@ CREATE TABLE symbols (
 ) WITHOUT ROWID;
 CREATE INDEX symbols_by_word ON symbols (word COLLATE NOCASE);
 CREATE TABLE uses (
-    file INTEGER, path TEXT, target TEXT, word TEXT, called INTEGER, sites TEXT,
+    file INTEGER, path TEXT, target TEXT, word TEXT, called INTEGER, sites BLOB,
     PRIMARY KEY (file, path, target)
 ) WITHOUT ROWID;
 CREATE INDEX uses_by_word ON uses (word);
@@ -203,7 +204,7 @@ class Graph:
         pairs = (
             (f"{source}::{caller}", f"{path}::{target}")
             for source, path, target, uses in self.rows(query, _compact([*paths]))
-            for _, role, _, sites in json.loads(uses)
+            for _, role, _, sites in marshal.loads(uses)
             for caller, _ in (sites if role == "call" else ())
         )
         return list(dict.fromkeys(pairs))
@@ -295,11 +296,10 @@ class Graph:
 
 
 def _sites(rows: list[Any]) -> list[Site]:
-    decoded = json.loads(f"[{','.join(row[3] for row in rows)}]")
     return [
         tuple.__new__(Site, (source, line, caller, role, certainty, path, target, passed))
-        for (source, path, target, _), uses in zip(rows, decoded, strict=True)
-        for certainty, role, arguments, sites in uses
+        for source, path, target, uses in rows
+        for certainty, role, arguments, sites in marshal.loads(uses)
         for passed in [arguments and Arguments.load(arguments)]
         for caller, line in sites
     ]
@@ -351,11 +351,13 @@ def _insert_links(db: sqlite3.Connection, file: int, links: Links) -> None:
     )
     grouped: dict[Key, list[object]] = {}
     called = set()
-    for use in links.uses:
-        grouped.setdefault(use[:2], []).append(use[2:])
-        if use.role == "call" and use.path and use.certainty != "other":
-            called.add(use[:2])
+    for path, target, certainty, role, arguments, sites in links.uses:
+        stored = certainty, role, arguments and tuple(arguments), sites
+        grouped.setdefault((path, target), []).append(stored)
+        if role == "call" and path and certainty != "other":
+            called.add((path, target))
     rows = [
-        (file, *key, last_part(key[1]), key in called, _compact(e)) for key, e in grouped.items()
+        (file, *key, last_part(key[1]), key in called, marshal.dumps(e, 2))
+        for key, e in grouped.items()
     ]
     db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)

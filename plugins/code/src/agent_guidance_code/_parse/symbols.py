@@ -92,9 +92,10 @@ class Describer:
         source, start, (bottom, column) = self._source, node.start_byte, node.end_point
         stop, docstring = min(node.end_byte, start + _LONGEST_READ), None
         if body := _body(inner) if kind != "constant" else None:
-            heads = (each.end_byte for each in inner.children if not each.is_extra)
             begins = body.start_byte
-            stop = min(stop, max((end for end in heads if end <= begins), default=begins))
+            stop = min(
+                stop, _head_end(inner, body, source[max(start, begins - _LONGEST_READ) : begins])
+            )
             docstring = _DOCSTRING.match(source, begins, begins + 1_000)
         elif (line_end := source.find(b"\n", named.end_byte, stop)) >= 0:
             stop = line_end
@@ -128,6 +129,15 @@ class Describer:
         rows = range(first, below if first < below else top)
         comment = [lines[row] for row in rows[:20] if _COMMENT.match(lines[row])]
         return first, _gist(b"\n".join(comment), comment=True, clean=self._clean) if comment else ""
+
+
+def _head_end(node: Node, body: Node, head: bytes) -> int:
+    """Give where a signature ends, before any comments between it and the body."""
+    begins = body.start_byte
+    if b"#" not in head and b"/" not in head and b"--" not in head:
+        return begins - len(head) + len(head.rstrip())
+    ends = (each.end_byte for each in node.children if not each.is_extra)
+    return max((end for end in ends if end <= begins), default=begins)
 
 
 def _body(node: Node) -> Node | None:
