@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 import pytest
-from agent_guidance import Filter, Reply, Services, Tool, hookimpl
+from agent_guidance import Database, Filter, Reply, Services, Tool, hookimpl
 from agent_guidance.testing import commit
+from agent_guidance_usage import _history
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -290,3 +291,35 @@ def test_an_unreadable_history_is_named_and_left_alone(app, code):
     assert str(file) in result.text
     file.unlink()
     assert report(app)["totals"]["calls"] == 2
+
+
+def test_a_failure_keeps_its_cause_and_none_of_its_text(make_app):
+    app = make_app("usage")
+    app.call("zebra")
+    app.call("health_check", project_path="/zebra/folder")
+    app.call("more")
+    app.call("usage_report", scope="zebra")
+    report = app.call("usage_report", scope="project").data
+    assert report["totals"]["errors"] == 4
+    assert [call["cause"] for call in reversed(report["recent"])] == [
+        "No tool of that name is offered to this client.",
+        "It named a path outside the project.",
+        "An argument was missing or wrong. It lacked `handle`.",
+        "An argument was missing or wrong. It concerned `scope`.",
+    ]
+    app.close()
+    for file in app.folders.data.glob("usage.sqlite*"):
+        assert b"zebra" not in file.read_bytes()
+
+
+def test_a_history_of_the_first_format_opens(make_app):
+    app = make_app("usage")
+    row = [time.time(), "", "", "s", "", "cli", "more", "", "NOT_FOUND", 1, "", 0, 40, 0, 0]
+    database = Database(app.folders.data / "usage.sqlite", [_history._SCHEMA])
+    with contextlib.closing(database), database.write() as db:
+        db.execute(f"INSERT INTO calls VALUES (NULL{', ?' * len(row)})", row)
+    [call] = app.call("usage_report", scope="all").data["recent"]
+    assert (call["optimized"], call["cause"]) == (
+        10,
+        "The file, symbol, id or handle does not exist.",
+    )

@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from ._causes import cause
 from ._record import BYTES_PER_TOKEN
 
 Row = dict[str, Any]
@@ -62,11 +63,14 @@ class Figures:
 
     def recent(self, limit: int, *, failed: bool = False, filtered: bool = False) -> list[Row]:
         """Give the last calls, newest first; or only the failed, or those that moved savings."""
-        only = "AND error != '' " * failed + "AND (removed OR fetched) " * filtered
+        only = "AND error != '' " if failed else ""
+        if filtered:
+            only += "AND (removed OR fetched) "
         plain = "at", "client", "interface", "session", "error", "embed_queries"
         return [
             {key: row[key] for key in plain}
             | {"name": _name(row), "ms": round(row["ms"], 2), "skills": row["skills"].splitlines()}
+            | {"cause": cause(row["error"], row["detail"])}
             | _tokens([row])
             for row in self._select("*, 1 calls", f"{only}ORDER BY at DESC, id DESC LIMIT {limit}")
         ]

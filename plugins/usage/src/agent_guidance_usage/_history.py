@@ -34,6 +34,7 @@ CREATE TABLE lifetime (
     PRIMARY KEY (owner, project)
 ) WITHOUT ROWID;
 """
+_ADD_DETAIL = "ALTER TABLE calls ADD COLUMN detail TEXT NOT NULL DEFAULT '';"
 _INSERT = f"INSERT INTO calls VALUES (NULL{', ?' * len(Record._fields)})"
 _ADD_UP = """
 INSERT INTO lifetime
@@ -50,7 +51,7 @@ class History:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._database = Database(path, [_SCHEMA])
+        self._database = Database(path, [_SCHEMA, _ADD_DETAIL])
         self._pending: collections.deque[Record] = collections.deque(maxlen=_MOST_PENDING)
         self._settings = Settings()
         self._writing = threading.Lock()

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from agent_guidance import Finished, Services
 
+from ._causes import detail_of
+
 BYTES_PER_TOKEN = 4
 METHOD = (
     "Saved is what filters removed, less what was fetched back through `more` or by running a "
@@ -27,6 +29,7 @@ class Record(NamedTuple):
         sent: Bytes that reached the caller.
         removed: Bytes that filters took out.
         fetched: Bytes, among those sent, that bring back filtered output.
+        detail: What a failure concerned, in the program's own words.
     """
 
     at: float
@@ -44,6 +47,7 @@ class Record(NamedTuple):
     sent: int
     removed: int
     fetched: int
+    detail: str = ""
 
 
 def is_usage(event: Finished) -> bool:
@@ -78,6 +82,7 @@ def record_of(event: Finished, services: Services) -> Record:
         sent=sent,
         removed=removed,
         fetched=sent if facts.get("filtered") or facts.get("rerun") else 0,
+        detail=detail_of(event, services) if result.error else "",
     )
 
 

@@ -106,7 +106,8 @@ def _use(row: Row) -> str:
 
 def _call(row: Row) -> str:
     cost = f"{row['ms']:,.1f} ms, {counted(row['optimized'], 'token')}"
-    return f"{row['name']} {_when(row['at'])}: {row['error'] or 'ok'}, {cost}"
+    line = f"{row['name']} {_when(row['at'])}: {row['error'] or 'ok'}, {cost}"
+    return f"{line}. {row['cause']}" if row["cause"] else line
 
 
 def _saving(row: Row) -> str:
