@@ -8,22 +8,22 @@ from typing import Any
 
 import attrs
 from agent_guidance import App, Command, GuidanceError
-from agent_guidance.remote import Remote
+from agent_guidance.remote import daemon_state
 
 from ._figures import Figures, Row
 from ._history import History
 from ._record import METHOD, project_of
+from ._sections import ask
 from ._settings import Settings
 
 _PERIODS = {"hour": 3_600, "day": 86_400, "week": 7 * 86_400, "all": None}
 _CALLS, _SESSIONS, _SKILLS, _SAVINGS = 200, 100, 20, 10
-_PATIENCE_SECONDS = 20
 _SHORTEST_CHART_SECONDS = 20 * 60
 _MODEL_SECTION = "Search"
 
 
 class Pages:
-    """Reads the history itself, and leaves plugins' sections to the daemon, which has the model."""
+    """Answers the page's requests: figures from the history, and panels from the daemon."""
 
     def __init__(self, app: App) -> None:
         self._app = app
@@ -53,6 +53,16 @@ class Pages:
             ],
         }
 
+    def state(self) -> Row:
+        """Say whether the daemon runs and calls are recorded, and list the projects."""
+        state: Row = {"daemon": daemon_state(), "recording": False, "fault": "", "projects": []}
+        try:
+            state["projects"] = self._projects()
+            state["recording"] = self._app.config.load(Settings, self._app.caller.env).enabled
+        except GuidanceError as error:
+            state["fault"] = error.message
+        return state
+
     def usage(self, project: str, session: str, period: str) -> Row:
         """Give the figures of a session, or else of a period; with no project, of them all."""
         if (period := period or "all") not in _PERIODS:
@@ -60,28 +70,24 @@ class Pages:
         with self._history.read() as db:
             calls = Figures(db, project=project or None).lifetime()["calls"]
         # An open page asks every few seconds, and mostly nothing has happened.
-        figures = self._remembered(project, session, period, calls, int(time.time() // 60))
-        return figures | {
-            "recording": self._app.config.load(Settings, self._app.caller.env).enabled
-        }
+        return self._remembered(project, session, period, calls, int(time.time() // 60))
 
-    def panel(self, name: str) -> Any:
-        """Give a plugin's panel; None if it has nothing to say."""
-        return self._section("dashboard", name)
+    def panel(self, name: str, project: str, options: dict[str, str]) -> Any:
+        """Give a plugin's panel for a project; None if it has nothing to say."""
+        if project not in ("", self._project) and project not in self._projects():
+            raise GuidanceError("NOT_FOUND", f"No call is recorded for the project {project}.")
+        return ask(self._app, "dashboard", name, project, options)
 
     def model(self) -> Any:
-        """Give the embedder's state; None if no plugin has one."""
+        """Give the state of the embedding model; None if no plugin has one."""
         known = any(section.name == _MODEL_SECTION for section in self._app.sections("diagnose"))
-        return self._section("diagnose", _MODEL_SECTION) if known else None
+        return ask(self._app, "diagnose", _MODEL_SECTION, "", {}) if known else None
 
-    def _section(self, place: str, name: str) -> Any:
-        with Remote(timeout=_PATIENCE_SECONDS) as remote:
-            answer = remote.call("dashboard_section", {"place": place, "name": name}, data=True)
-        if answer.error:
-            raise GuidanceError(answer.error, answer.data["message"])
-        return answer.data["section"]
+    def _projects(self) -> list[str]:
+        with self._history.read() as db:
+            return Figures(db).projects()
 
-    def _usage(self, project: str, session: str, period: str, *_state: int) -> Row:
+    def _usage(self, project: str, session: str, period: str, *_cache_key: int) -> Row:
         now, length = time.time(), None if session else _PERIODS[period]
         with self._history.read() as db:
             whole = Figures(db, project=project or None)
@@ -96,5 +102,4 @@ class Pages:
                 "failures": figures.recent(_CALLS, failed=True),
                 "savings": figures.recent(_SAVINGS, filtered=True),
                 "sessions": whole.sessions(_SESSIONS),
-                "projects": Figures(db).projects(),
             }

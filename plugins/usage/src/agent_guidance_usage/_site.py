@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from importlib import resources
 from typing import Any
@@ -18,6 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ._pages import Pages
+from ._sections import start_daemon
 
 # Any port, since a tunnel may change it: the name is what DNS rebinding cannot forge.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
@@ -31,6 +33,9 @@ _HEADERS = {
 }
 # Not `mimetypes`: on Windows it follows the registry, where scripts may be plain text.
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_NO_TOKEN = (
+    "Open the address that `agent-guidance dashboard` printed. Its key is new at each start."
+)
 _STATUS = {"INVALID_ARGUMENT": 400, "NOT_FOUND": 404}
 
 
@@ -48,23 +53,30 @@ def make_site(pages: Pages, token: str) -> Starlette:
         response.headers.update(_HEADERS)
         return response
 
-    def api(name: str, function: Callable[..., Any], *parameters: str) -> Route:
+    def api(name: str, function: Callable[[dict[str, str]], Any], method: str = "GET") -> Route:
         def answer(request: Request) -> Response:
             shown = request.headers.get("authorization", "").encode()
             if not secrets.compare_digest(shown, f"Bearer {token}".encode()):
-                return _failure(401, "Open the address that `agent-guidance dashboard` printed.")
+                return _failure(401, _NO_TOKEN)
             try:
-                return _json(function(*(request.query_params.get(p, "") for p in parameters)))
+                return _json(function(defaultdict(str, request.query_params)))
             except GuidanceError as error:
                 return _failure(_STATUS.get(error.code, 503), error.message)
 
-        return Route(f"/api/{name}", answer)
+        return Route(f"/api/{name}", answer, methods=[method])
 
     routes = [
-        api("about", pages.about),
-        api("usage", pages.usage, "project", "session", "period"),
-        api("panel", pages.panel, "name"),
-        api("model", pages.model),
+        api("about", lambda _: pages.about()),
+        api("state", lambda _: pages.state()),
+        api(
+            "usage", lambda asked: pages.usage(asked["project"], asked["session"], asked["period"])
+        ),
+        api(
+            "panel",
+            lambda asked: pages.panel(asked.pop("name", ""), asked.pop("project", ""), asked),
+        ),
+        api("model", lambda _: pages.model()),
+        api("start", lambda _: start_daemon(), "POST"),
     ]
     for file in (resources.files(__package__) / "static").iterdir():
         if kind := _TYPES.get(file.name.rpartition(".")[2]):

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
-
 from agent_guidance import (
     Command,
     Finished,
     GuidanceError,
     Listener,
-    Reply,
     Section,
-    SectionRequest,
     Services,
     Tool,
     hookimpl,
@@ -20,18 +16,8 @@ from agent_guidance import (
 from . import _reports
 from ._history import History
 from ._record import is_usage, record_of
+from ._sections import dashboard_section
 from ._settings import Settings
-
-
-def dashboard_section(
-    place: Literal["dashboard", "diagnose"], name: str, services: Services
-) -> Any:
-    """Give one plugin's section, from the warm app."""
-    for section in services.app.sections(place):
-        if section.name == name:
-            part = section.function(SectionRequest(), services)
-            return Reply("", {"section": part.text if isinstance(part, Reply) else part})
-    raise GuidanceError("NOT_FOUND", f"No enabled plugin has a section called {name[:80]!r}.")
 
 
 def _record(event: Finished, services: Services) -> None:
@@ -65,4 +51,5 @@ def guidance_sections() -> list[Section]:
 @hookimpl
 def guidance_commands() -> list[Command]:
     target = f"{__package__}._dashboard:dashboard"
-    return [Command("dashboard", target, "Serve a live page of usage, savings and tasks.")]
+    about = "Serve a live page of tasks, sessions, memories and usage."
+    return [Command("dashboard", target, about, group="Everyday work")]

@@ -1,161 +1,150 @@
-// Routing, filters and polling.
+// Chooses the view, polls for its data, and says when that data is not live.
 
+import { current, ofView, withFilters } from "./address.js";
+import { request } from "./api.js";
 import { showReading } from "./chart.js";
-import { h, patch } from "./dom.js";
-import { caller, count, folderName, moment } from "./format.js";
-import { guides } from "./guides.js";
-import { panel } from "./panel.js";
+import { $, h, patch } from "./dom.js";
+import { drawFilters } from "./filters.js";
+import { clock } from "./format.js";
 import { note, prose } from "./parts.js";
-import { actions, embedding, savings, summary, tools } from "./views.js";
+import { groupsOfViews } from "./views.js";
 
 const POLL_MS = 2000;
-const FILTERS = ["project", "session", "period"];
-const $ = (id) => document.getElementById(id);
+const TYPING_MS = 200;
+const DAEMON = {
+  stopped: {
+    label: "Daemon stopped",
+    text: "The daemon is not running. It starts with an agent's next call.",
+  },
+  hung: {
+    label: "Daemon hung",
+    text: "The daemon does not answer, so agents get no replies. If that lasts, end its process.",
+  },
+};
 
-const usage = () => get("usage", Object.fromEntries(FILTERS.map((name) => [name, choice[name]])));
-const model = () => get("model");
-const USAGE = [
-  { id: "summary", title: "Summary", needs: { usage }, draw: summary },
-  { id: "actions", title: "Actions log", needs: { usage }, draw: actions },
-  { id: "savings", title: "Token savings", needs: { usage }, draw: savings },
-  { id: "embedding", title: "Embed status", needs: { usage, model }, draw: embedding },
-];
-const REFERENCE = [
-  { id: "guides", title: "Quick guides", needs: {}, draw: guides },
-  { id: "tools", title: "MCP tools", needs: { usage }, draw: tools },
-];
-
-let about, choice, timer, shown;
+let about, groups, timer, typing;
+let shown = {};
 let turn = 0;
 let paused = false;
-
-async function get(name, parameters = {}) {
-  const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.token)}` };
-  const response = await fetch(`api/${name}?${new URLSearchParams(parameters)}`, { headers }).catch(
-    () => {
-      throw new Error(
-        "The dashboard has stopped. Run `agent-guidance dashboard` and open the address that it prints.",
-      );
-    },
-  );
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
-  return body;
-}
-
-function groups() {
-  const panels = about.panels.map((name) => ({
-    id: `panel/${encodeURIComponent(name)}`,
-    title: name,
-    needs: { data: () => get("panel", { name }) },
-    draw: ({ data }) => panel(data),
-  }));
-  return [
-    ["Usage", USAGE],
-    [folderName(about.project) || "Plugins", panels],
-    ["Reference", REFERENCE],
-  ];
-}
 
 /** Fetch and draw the current view. A later refresh overtakes one that is still waiting. */
 async function refresh() {
   clearTimeout(timer);
   const mine = ++turn;
+  let state;
   let problem = "";
   try {
-    about ??= await get("about");
-    choice ??= JSON.parse(sessionStorage.choice ?? "null") ?? {
-      project: about.project,
-      session: "",
-      period: "day",
-      failed: false,
-    };
-    const views = groups().flatMap(([, members]) => members);
-    const view = views.find(({ id }) => `#${id}` === location.hash) ?? views[0];
-    if (view.id !== shown) enter(view);
-    const loading = Object.entries(view.needs).map(async ([name, load]) => [name, await load()]);
-    const data = Object.fromEntries(await Promise.all(loading));
+    if (!about) await begin();
+    const { view, filters } = choice();
+    enter(view, filters);
+    state = await request("state");
     if (mine !== turn) return;
-    if (data.usage) drawFilters(data.usage);
-    patch($("view"), [view.draw({ ...data, about, choice })]);
-    document.querySelectorAll(".plot:is(:hover, :focus)").forEach((plot) => showReading(plot));
+    drawFilters(view, filters, about, state);
+    if (!(view.fromDaemon && DAEMON[state.daemon])) {
+      const data = await view.load(filters, state);
+      if (mine !== turn) return;
+      draw(view, { data, filters, about, state });
+    }
   } catch (error) {
-    if (mine !== turn) return;
     problem = error.message;
-    $("view").querySelector(".loading")?.remove();
   }
-  patch($("problem"), problem ? prose(problem) : []);
-  $("live").textContent = $("live").dataset.state = paused
-    ? "Paused"
-    : problem
-      ? "Retrying"
-      : "Live";
-  $("live").title = paused ? "Resume updates" : "Pause updates";
+  if (mine !== turn) return;
+  $("view").querySelector(".loading")?.remove();
+  drawState(state, problem);
   if (!paused && !document.hidden) timer = setTimeout(refresh, POLL_MS);
 }
 
-function enter(view) {
+/** Learn what is installed, and go back to where the person last was in this project. */
+async function begin() {
+  about = await request("about");
+  groups = groupsOfViews(about);
+  const last = localStorage[`last ${about.project}`];
+  if (!location.hash && last) history.replaceState(null, "", last);
+}
+
+function choice() {
+  const views = groups.flatMap(([, members]) => members);
+  const asked = current();
+  const view = views.find(({ id }) => id === asked.view) ?? views.find(({ first }) => first);
+  const filters = { project: about.project, session: "", period: "day", ...asked.filters };
+  if (view.oneProject) filters.project ||= about.project;
+  localStorage[`last ${about.project}`] = location.hash;
+  return { view, filters };
+}
+
+function enter(view, { project, session, period }) {
   const link = ({ id, title }) =>
-    h("a", { href: `#${id}`, "aria-current": id === view.id && "page" }, title);
+    h("a", { href: ofView(id), "aria-current": id === view.id && "page" }, title);
   patch(
     $("views"),
-    groups().map(([name, members]) => members.length > 0 && [h("p", name), members.map(link)]),
+    groups.map(([name, members]) => members.length > 0 && [h("p", name), members.map(link)]),
   );
-  if (shown)
+  // Data must never stand under the name of another project or period.
+  const key = JSON.stringify([view.id, project, session, period]);
+  if (key === shown.key) return;
+  if (shown.key)
     $("views")
       .querySelector("[aria-current]")
       .scrollIntoView({ block: "nearest", inline: "nearest" });
   $("title").textContent = view.title;
   document.title = `${view.title} · agent-guidance`;
-  $("filters").hidden = !view.needs.usage;
   $("view").replaceChildren(h("div.loading", note("Loading…")));
-  shown = view.id;
+  $("details").close();
+  shown = { key, view };
 }
 
-function drawFilters({ projects, sessions }) {
-  const folders = [...new Set([about.project, choice.project, ...projects])].filter(Boolean);
-  const names = folders.map(folderName);
-  const unique = (name) => names.indexOf(name) === names.lastIndexOf(name);
-  fill(
-    "project",
-    "All projects",
-    folders.map((path, n) => [path, unique(names[n]) ? names[n] : path]),
-  );
-  const listed = sessions.map((each) => [
-    each.id,
-    `${caller(each)} · ${moment(each.started)} · ${count(each.calls, "call")}`,
+function draw(view, given) {
+  if (given.data?.usage) drawFilters(view, given.filters, about, given.state, given.data.usage);
+  patch($("view"), [view.draw(given)]);
+  document.querySelectorAll(".plot:is(:hover, :focus)").forEach((plot) => showReading(plot));
+  shown.at = Date.now() / 1000;
+
+  const details = given.filters.open && view.details?.(given);
+  if (!details) return $("details").close();
+  patch($("details-body"), [details]);
+  if (!$("details").open) $("details").showModal();
+  if (shown.open !== given.filters.open) $("details-title").focus();
+  shown.open = given.filters.open;
+}
+
+function drawState(state, problem) {
+  const daemon = DAEMON[state?.daemon];
+  const behind = problem || (daemon && shown.view.fromDaemon);
+  const asOf = shown.at ? ` What you see is from ${clock(shown.at)}.` : "";
+  const off = state && !state.recording && shown.view.fromHistory;
+  const why = state?.fault || "Set `usage.enabled` to true to count new calls.";
+  patch($("problem"), problem ? prose(problem + asOf) : []);
+  patch($("notices"), [
+    daemon &&
+      h(
+        "div",
+        h("p", daemon.text, behind && (asOf || " This view needs it.")),
+        state.daemon === "stopped" && h("button", { type: "button", id: "start" }, "Start it now"),
+      ),
+    off && h("div", h("p", prose(`Recording is off. ${why}`))),
   ]);
-  if (choice.session && !sessions.some(({ id }) => id === choice.session)) {
-    listed.push([choice.session, "An earlier session"]);
-  }
-  fill("session", "All sessions", listed);
-  $("period").value = choice.session ? "all" : choice.period;
-  $("period").disabled = Boolean(choice.session);
+  const trouble = daemon?.label || (problem && "Retrying") || (off && "Recording is off");
+  $("live").textContent = paused ? "Paused" : trouble || "Live";
+  $("live").dataset.state = paused ? "paused" : trouble ? "trouble" : "live";
+  $("live").title = paused ? "Resume updates" : "Pause updates";
+  $("view").classList.toggle("behind", Boolean(behind));
 }
 
-function fill(name, everything, options) {
-  // Options must not move under someone who is choosing among them.
-  if (CSS.supports("selector(:open)") ? $(name).matches(":open") : $(name).matches(":focus"))
-    return;
-  patch(
-    $(name),
-    [["", everything], ...options].map(([value, text]) => h("option", { value }, text)),
-  );
-  $(name).value = choice[name];
-}
-
+/** Change filters without adding to the browser's history. */
 function choose(changes) {
-  sessionStorage.choice = JSON.stringify(Object.assign(choice, changes));
+  history.replaceState(null, "", withFilters({ offset: null, open: null, ...changes }));
   refresh();
 }
 
 function navigate() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token) {
-    sessionStorage.token = token;
+    localStorage.token = token;
     history.replaceState(null, "", location.pathname);
-    about = shown = undefined;
+    about = undefined;
+    shown = {};
   }
+  $("query").value = current().filters.query ?? "";
   refresh();
 }
 
@@ -163,10 +152,38 @@ function setTheme(scheme) {
   document.documentElement.style.colorScheme = $("theme").value = localStorage.theme = scheme;
 }
 
-$("project").onchange = ({ target }) => choose({ project: target.value, session: "" });
-$("session").onchange = ({ target }) => choose({ session: target.value });
+$("project").onchange = ({ target }) =>
+  choose({ project: target.value, session: null, plan: null, category: null });
+$("session").onchange = ({ target }) => choose({ session: target.value || null });
 $("period").onchange = ({ target }) => choose({ period: target.value });
-$("view").onclick = ({ target }) => target.id === "failed" && choose({ failed: !choice.failed });
+$("query").oninput = ({ target }) => {
+  clearTimeout(typing);
+  const { view } = current();
+  const apply = () => current().view === view && choose({ query: target.value.trim() || null });
+  typing = setTimeout(apply, TYPING_MS);
+};
+$("view").onclick = ({ target }) => {
+  if (target.id === "failed") choose({ failed: current().filters.failed ? null : "1" });
+  if (target.matches("[data-top]")) $("title").focus();
+};
+$("view").onchange = ({ target }) => choose({ [target.name]: target.value || null });
+$("notices").onclick = async ({ target }) => {
+  if (target.id !== "start") return;
+  target.textContent = "Starting…";
+  try {
+    await request("start", {}, "POST");
+    refresh();
+  } catch (error) {
+    patch($("problem"), prose(error.message));
+  }
+};
+const closeDetails = () => {
+  $("details").close();
+  shown.open = undefined;
+  choose({ offset: current().filters.offset });
+};
+$("close").onclick = $("details").oncancel = closeDetails;
+$("details").onclick = ({ target }) => target === $("details") && closeDetails();
 $("theme").onchange = ({ target }) => setTheme(target.value);
 $("skip").onclick = () => $("title").focus();
 $("live").onclick = () => {

@@ -43,7 +43,8 @@ export function chart(title, times, series, { bars = false, axis = compact, valu
     const amounts = known.map(({ name, values }) => `${name} ${value(values[index])}`);
     return [x(at), [moment(at), ...(known.length ? amounts : ["no calls"])].join(" · ")];
   });
-  const ticks = span > 240 ? [0, 0.25, 0.5, 0.75, 1] : [...new Set([0, span && 1])];
+  const shares = span > 240 ? [0, 0.25, 0.5, 0.75, 1] : [...new Set([0, span && 1])];
+  const ticks = shares.map((share) => times[0] + share * span);
 
   return h(
     "section.card.chart",
@@ -62,10 +63,9 @@ export function chart(title, times, series, { bars = false, axis = compact, valu
       },
       levels.map((level) => h("div.level", { style: `top: ${y(level)}%` }, h("span", axis(level)))),
       h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true }, paths),
-      ticks.map((share) => {
-        const at = times[0] + share * span;
-        return h("span.tick", { style: `left: ${x(at)}%` }, tick(at, span));
-      }),
+      ticks.map((at, index) =>
+        h("span.tick", { style: `left: ${x(at)}%` }, tick(at, span, ticks[index - 1])),
+      ),
       h("div.cursor", h("output")),
     ),
   );

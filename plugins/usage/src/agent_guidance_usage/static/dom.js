@@ -1,5 +1,7 @@
 // Builds and updates elements. Data only ever becomes text nodes and attribute values.
 
+export const $ = (id) => document.getElementById(id);
+
 /** Make an element: h("p.note", {title: "…"}, "text", [more]). Absent children are skipped. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -36,7 +38,10 @@ function update(old, node) {
     if (!node.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of node.attributes) setAttribute(old, name, value);
+  const chosen = node.value;
   patch(old, [...node.childNodes]);
+  // Once someone has chosen in a menu, it no longer follows its options' attributes.
+  if (old instanceof HTMLSelectElement) old.value = chosen;
 }
 
 function setAttribute(element, name, value) {

@@ -29,8 +29,17 @@ export function duration(ms) {
 
 // Times are in seconds since the epoch.
 export const moment = (at) => dayAndMinute.format(at * 1000);
-export const tick = (at, span) =>
-  (span > 4 * 86400 ? day : span > 0 && span < 60 ? second : minute).format(at * 1000);
+
+/** Label a time on an axis that covers `span`. The date shows unless the label `before` has it. */
+export function tick(at, span, before) {
+  const date = day.format(at * 1000);
+  if (span > 4 * 86400) return date;
+  const time = (span > 0 && span < 60 ? second : minute).format(at * 1000);
+  return before != null && day.format(before * 1000) === date ? time : `${time}\n${date}`;
+}
+
+/** Show a time that is given in ISO 8601; nothing if it is not one. */
+export const when = (text) => (Date.parse(text) ? moment(Date.parse(text) / 1000) : "");
 
 export function clock(at) {
   const today = new Date(at * 1000).toDateString() === new Date().toDateString();

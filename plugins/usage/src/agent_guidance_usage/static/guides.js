@@ -17,6 +17,18 @@ const GUIDES = [
     sample: 'agent-guidance brief "add rate limits to the login"',
   },
   {
+    needs: "status",
+    title: "See where the work stands",
+    text: "Shows the branch, the tasks, stale memories, and whether the indexes are ready.",
+    sample: "agent-guidance status",
+  },
+  {
+    needs: "search",
+    title: "Search everything",
+    text: "Finds code, rules, memories, tasks, fixes and skills together.",
+    sample: "agent-guidance search discount rounding",
+  },
+  {
     needs: "run",
     title: "Shrink a command's output",
     text: "Keeps failures and the exit status. The last line holds a handle, for which `agent-guidance more` prints the original.",

@@ -8,17 +8,22 @@ import { card, cell, empty, note, scroller, stats, table } from "./parts.js";
 export function panel(data) {
   const figures = Object.entries(data?.stats ?? {});
   const parts = [
-    figures.length > 0 && stats(figures.map(([name, value]) => [label(name), value])),
+    figures.length > 0 && stats(figures.map(([name, value]) => [label(name), marked(value)])),
     data?.board && board(data.board),
     ...(data?.series ?? []).filter(({ points }) => points.length).map(line),
     ...(data?.tables ?? []).map(({ title, columns, rows }) =>
-      card(title, rows.length ? table(title, columns, rows) : note("None.")),
+      card(title, rows.length ? table(title, columns, rows.map((row) => row.map(marked))) : note("None.")),
     ),
   ].filter(Boolean);
   const advice = data?.empty ?? "This panel has nothing to show for this folder.";
   return parts.length ? [parts, data.empty && note(advice)] : empty("Nothing here yet", advice);
 }
 
+const ALARMS = new Map([
+  ["failed", "bad"],
+  ["behind", "warn"],
+]);
+const marked = (value) => (ALARMS.has(value) ? h(`span.badge.${ALARMS.get(value)}`, value) : value);
 const label = (name) => capital(name.replace(/[-_]/g, " "));
 
 function board(columns) {

@@ -1,193 +1,78 @@
-// The views of usage. Each is given {about, usage, model, choice} and returns its elements.
+// The list of views. Each is an object with:
+//   id, title    its address and its name
+//   filters      which of the filters at the top it follows
+//   load         fetches its data, given the filters
+//   draw         gives its elements, given {data, filters, about, state}
+//   details      the same for the item that the filter `open` names, shown in a dialog
+//   oneProject   it cannot show all projects together
+//   fromDaemon, fromHistory   where its data comes from, and so what can leave it behind
 
-import { chart } from "./chart.js";
-import { h } from "./dom.js";
-import { caller, clock, compact, count, duration, number } from "./format.js";
-import { card, empty, note, pair, ranking, stats, table } from "./parts.js";
+import { request } from "./api.js";
+import { guides } from "./guides.js";
+import { memories } from "./memories.js";
+import { panel } from "./panel.js";
+import { patterns } from "./patterns.js";
+import { sessions } from "./sessions.js";
+import { tasks } from "./tasks.js";
+import { actions, embedding, savings, summary, tools } from "./usage.js";
 
-const TOP = 8;
+// Panels with a view of their own. Any other is drawn from the plain format, by `panel`.
+const OWN_VIEWS = new Map([
+  ["Tasks", tasks],
+  ["Sessions", sessions],
+  ["Memories", memories],
+  ["Patterns", patterns],
+]);
 
-export function summary({ usage }) {
-  const { totals, timeline, skills, operations } = usage;
-  if (!totals.calls) return noCalls(usage);
-  const loads = skills.slice(0, TOP).map((skill) => [skill.id, skill.loads]);
-  const calls = operations.slice(0, TOP).map((each) => [each.name, each.calls]);
-  return [
-    stats([
-      ["Calls", totals.calls, totals.errors ? `${number(totals.errors)} failed` : "none failed"],
-      ["Tokens saved", compact(totals.saved), `${number(totals.percent)}% of the original`],
-      [
-        "Tokens sent",
-        compact(totals.optimized),
-        `${compact(Math.round(totals.optimized / totals.calls))} a call`,
-      ],
-      ["Median latency", duration(timeline.p50), `95% within ${duration(timeline.p95)}`],
-    ]),
-    pair(savingsChart(timeline), latencyChart(timeline)),
-    pair(
-      card("Top skills", loads.length ? ranking(loads) : note("No skill was loaded.")),
-      card("Top operations", ranking(calls)),
-    ),
-  ];
+const usage = ({ project, session, period }) => request("usage", { project, session, period });
+
+function usageView(id, title, draw) {
+  const load = async (filters) => ({ usage: await usage(filters) });
+  return { id, title, draw, load, filters: ["project", "session", "period"], fromHistory: true };
 }
 
-export function actions({ usage, choice }) {
-  if (!usage.totals.calls) return noCalls(usage);
-  const calls = choice.failed ? usage.failures : usage.recent;
-  const total = choice.failed ? usage.totals.errors : usage.totals.calls;
-  const columns = ["Time", "Call", "Outcome", "Client", "Latency", "Tokens", "Saved", "Skills"];
-  const rows = calls.map((call) => [
-    clock(call.at),
-    h("code", call.name),
-    h(call.error ? "span.badge.bad" : "span.badge", call.error || "ok"),
-    caller(call),
-    duration(call.ms),
-    call.optimized,
-    call.saved || "",
-    call.skills.join(", "),
-  ]);
-  const title = `${total > calls.length ? `Last ${calls.length} of ` : ""}${count(total, "call")}`;
-  return card(
-    title,
-    h(
-      "button.corner",
-      { type: "button", id: "failed", "aria-pressed": String(choice.failed) },
-      "Only failures",
-    ),
-    rows.length ? table("Calls", columns, rows, ["Latency", "Saved"]) : note("No call failed."),
-  );
+async function usageAndModel(filters, { daemon }) {
+  const reachable = ["running", "off"].includes(daemon);
+  const model = reachable ? await request("model") : "Not known while the daemon is not serving.";
+  return { usage: await usage(filters), model };
 }
 
-export function savings({ usage, about, choice }) {
-  const { totals, lifetime, operations } = usage;
-  if (!lifetime.calls) return noCalls(usage);
-  const share = (row) => `${number(row.percent)}% of ${compact(row.original)} tokens`;
-  const sizes = (row) => [row.original, row.optimized, row.saved];
-  const byOperation = operations
-    .toSorted((a, b) => b.saved - a.saved || b.optimized - a.optimized)
-    .map((row) => [h("code", row.name), row.calls, ...sizes(row)]);
-  const latest = usage.savings.map((row) => [clock(row.at), h("code", row.name), ...sizes(row)]);
-  const columns = ["Before", "After", "Saved"];
-  return [
-    stats([
-      [`${choice.session ? "Session" : "Period"} savings`, compact(totals.saved), share(totals)],
-      ["Removed by filters", compact(totals.removed), "tokens"],
-      ["Fetched back", compact(totals.fetched_back), "tokens"],
-      ["Lifetime savings", compact(lifetime.saved), share(lifetime)],
-    ]),
-    note(about.method),
-    latest.length
-      ? [
-          savingsChart(usage.timeline),
-          pair(
-            card(
-              "By operation",
-              table("By operation", ["Operation", "Calls", ...columns], byOperation),
-            ),
-            card("Latest savings", table("Latest savings", ["Time", "Call", ...columns], latest)),
-          ),
-        ]
-      : empty(
-          "Nothing was filtered",
-          "Savings come from long output. Try `agent-guidance run -- pytest -v`.",
-        ),
-  ];
-}
-
-export function embedding({ usage, model }) {
-  if (model == null)
-    return empty("No embedder", "Enable the `search` plugin to search by meaning.");
-  const { totals, timeline, operations } = usage;
-  const asking = operations
-    .filter((each) => each.embed_queries)
-    .map((each) => [each.name, each.embed_queries])
-    .sort((a, b) => b[1] - a[1]);
-  return [
-    card(
-      "Embedder",
-      h("p.status", model),
-      note("It runs in the daemon. `agent-guidance index` gets the model and every index ready."),
-    ),
-    asking.length
-      ? pair(
-          overTime(
-            `Embed queries: ${number(totals.embed_queries)}`,
-            timeline,
-            { embed_queries: "Queries" },
-            { bars: true },
-          ),
-          card("By operation", ranking(asking)),
-        )
-      : empty("No embed queries", "They are counted when a search uses the model."),
-  ];
-}
-
-export function tools({ about, usage }) {
-  const entry = (tool) => {
-    const own = usage.operations.filter((each) => each.name.split(".")[0] === tool.name);
-    const calls = own.reduce((sum, each) => sum + each.calls, 0);
-    const parameters = tool.parameters.map(
-      (name) => name + (tool.required.includes(name) ? "*" : ""),
-    );
-    return h(
-      "li",
-      h(
-        "div",
-        h("h3", h("code", tool.name)),
-        calls > 0 && h("span.badge", count(calls, "call")),
-        tool.read_only && h("span.badge.plain", "read-only"),
-        !tool.offered && h("span.badge.plain", "hidden by settings"),
+function panelView(name) {
+  const plain = { load: (_, ask) => ask(), filters: ["project"], oneProject: true };
+  const own = OWN_VIEWS.get(name);
+  // Another plugin may have a panel of the same name, in the plain format.
+  const isOwn = (data) => own && data?.[own.field];
+  return {
+    ...(own ?? plain),
+    id: `panel/${encodeURIComponent(name)}`,
+    title: name,
+    fromDaemon: true,
+    load: (filters) =>
+      (own ?? plain).load(filters, (options) =>
+        request("panel", { ...options, name, project: filters.project }),
       ),
-      h("div", h("p", tool.description), h("p.note", parameters.join(", "))),
-    );
+    draw: (given) => (isOwn(given.data) ? own.draw(given) : panel(given.data)),
+    details: (given) => isOwn(given.data) && own.details?.(given),
   };
-  return card(
-    count(about.tools.length, "tool"),
-    note("Try one with `agent-guidance call TOOL key=value`. A star marks a required parameter."),
-    h("ul.tools", about.tools.map(entry)),
-  );
 }
 
-function noCalls({ lifetime, recording }) {
-  if (!recording)
-    return empty("Recording is off", "Set `usage.enabled` to true to see calls here.");
-  if (lifetime.calls) return empty("No calls in this period", "Choose a longer one above.");
-  return empty(
-    "No calls yet",
-    "They appear here as your agent works. To see one now, run `agent-guidance call health_check`.",
-  );
-}
-
-function overTime(title, { buckets }, names, options) {
-  const series = Object.entries(names).map(([key, name]) => ({
-    name,
-    values: buckets.map((bucket) => bucket[key]),
-  }));
-  return chart(
-    title,
-    buckets.map((bucket) => bucket.at),
-    series,
-    options,
-  );
-}
-
-const savingsChart = (timeline) =>
-  overTime(`Tokens saved per ${step(timeline)}`, timeline, { saved: "Saved" }, { bars: true });
-
-const latencyChart = (timeline) =>
-  overTime(
-    "Latency",
-    timeline,
-    { p50: "Median", p95: "95th percentile" },
-    { axis: duration, value: duration },
-  );
-
-function step({ step: seconds }) {
-  const units = [
-    ["day", 86400],
-    ["hour", 3600],
-    ["minute", 60],
-  ];
-  const [unit, size] = units.find(([, each]) => seconds >= each);
-  return seconds === size ? unit : count(seconds / size, unit);
-}
+/** Give the views as [heading, views] pairs. */
+export const groupsOfViews = (about) => [
+  ["Project", about.panels.map(panelView)],
+  [
+    "Usage",
+    [
+      { ...usageView("summary", "Summary", summary), first: true },
+      usageView("actions", "Actions log", actions),
+      usageView("savings", "Token savings", savings),
+      { ...usageView("embedding", "Embed status", embedding), load: usageAndModel },
+    ],
+  ],
+  [
+    "Reference",
+    [
+      { id: "guides", title: "Quick guides", draw: guides, load: () => null, filters: [] },
+      usageView("tools", "MCP tools", tools),
+    ],
+  ],
+];
