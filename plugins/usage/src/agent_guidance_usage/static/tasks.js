@@ -5,13 +5,13 @@ import { dependencies } from "./dependencies.js";
 import { h } from "./dom.js";
 import { count, number, when } from "./format.js";
 import { panel } from "./panel.js";
-import { chips, detailsTitle, empty, facts, menu, note, showMore, table } from "./parts.js";
+import { chips, detailsTitle, empty, facts, menu, note, showMore } from "./parts.js";
 import { STATES, stateBadge, taskLink } from "./task-parts.js";
 
 const COLUMNS = {
   Ready: ["ready"],
   "In progress": ["in-progress"],
-  Waiting: ["waiting", "blocked", "deferred"],
+  "Not ready": ["waiting", "blocked", "deferred"],
   Done: ["done", "cancelled"],
 };
 const CARDS = 20;
@@ -115,21 +115,15 @@ function tree(chosen, all, filters) {
     for (; task && !shown.has(task); task = byId.get(task.parent?.id)) shown.add(task);
   }
   const limit = Number(filters.rows) || ROWS;
-  const name = (task) =>
+  const row = (task) =>
     h(
-      wanted.has(task) ? "div.nested" : "div.nested.context",
-      { style: `--level: ${Math.min(task.level, 8)}` },
-      taskLink(task),
+      wanted.has(task) ? "li" : "li.context",
+      { style: `--level: ${Math.min(task.level, 8)}`, "aria-level": task.level + 1 },
+      h("p", taskLink(task), " ", stateBadge(task.state)),
+      h("p.note", remarks(task).join(" · ")),
     );
-  const rows = all
-    .filter((task) => shown.has(task))
-    .slice(0, limit)
-    .map((task) => [name(task), stateBadge(task.state), h("span.note", remarks(task).join(" · "))]);
-  return h(
-    "section.card",
-    table("Tasks", ["Task", "State", "Notes"], rows),
-    showMore("rows", limit, shown.size),
-  );
+  const rows = all.filter((task) => shown.has(task)).slice(0, limit);
+  return h("section.card", h("ul.tree", rows.map(row)), showMore("rows", limit, shown.size));
 }
 
 function details({ data }) {
