@@ -76,33 +76,60 @@ def reports(bench, count):
         dashboard(bench, cli, client, size)
 
 
-def dashboard(bench, cli, client, size):
+@contextlib.contextmanager
+def serving(cli):
     argv, pipe = [*PROGRAM, "dashboard"], subprocess.PIPE
     with subprocess.Popen(argv, env=cli.env, cwd=cli.cwd, stdout=pipe, stderr=pipe) as process:
         origin, _, token = process.stdout.readline().decode().strip().partition("/#token=")
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         opener.addheaders = [("Authorization", f"Bearer {token}")]
 
-        def poll(period):
-            with opener.open(f"{origin}/api/usage?period={period}") as answer:
+        def get(path):
+            with opener.open(f"{origin}/api/{path}") as answer:
                 return json.load(answer)
 
-        def after_a_call(period):
-            client.call("health_check")
-            time.sleep(0.5)
-            return median_ms(poll, [period])
-
         try:
-            for period in ("day", "all"):
-                took = statistics.median(map(after_a_call, [period] * 5))
-                bench.report(f"Dashboard update, period {period}, {size}", took, "ms")
-            bench.report(f"Dashboard poll, no change, {size}", median_ms(poll, ["all"] * 9), "ms")
-            bench.report(f"Memory of the dashboard, {size}", rss_mb(process.pid), "MB")
+            yield process, get
         finally:
             process.terminate()
 
 
+def dashboard(bench, cli, client, size):
+    with serving(cli) as (process, get):
+
+        def after_a_call(period):
+            client.call("health_check")
+            time.sleep(0.5)
+            return median_ms(get, [f"usage?period={period}"])
+
+        for period in ("day", "all"):
+            took = statistics.median(map(after_a_call, [period] * 5))
+            bench.report(f"Dashboard update, period {period}, {size}", took, "ms")
+        took = median_ms(get, ["usage?period=all"] * 9)
+        bench.report(f"Dashboard poll, no change, {size}", took, "ms")
+        bench.report(f"Memory of the dashboard, {size}", rss_mb(process.pid), "MB")
+
+
+def tasks(bench, count=2_000):
+    with bench.cli(bench.project()) as cli:
+        client = cli.mcp()
+        for start in range(0, count, 200):
+            plan = [
+                {"name": f"Step {n}", "dependsOn": [f"Step {n - 1}"] if n % 20 else []}
+                for n in range(start, start + 200)
+            ]
+            client.call("create_tasks", tasks=plan)
+        with serving(cli) as (_, get):
+            whole = get("panel?name=Tasks")
+            assert len(whole["tasks"]) == count
+            asks = {"all": "", "no change": f"version={whole['version']}", "search": "query=step+7"}
+            for name, option in asks.items():
+                took = median_ms(get, [f"panel?name=Tasks&{option}"] * 9)
+                bench.report(f"Dashboard, {count:,} tasks: {name}", took, "ms")
+
+
 def run(bench):
+    tasks(bench)
     overhead(bench)
     for count in (FULL, 10 * FULL):
         reports(bench, count)

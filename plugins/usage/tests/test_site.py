@@ -13,7 +13,7 @@ def test_needs_the_token_and_its_own_host_and_origin(make_cli, dashboard):
     assert {each.laddr.ip for each in listening} == {"127.0.0.1"}
     assert site.get("/api/about", Origin=site.origin)[0] == 200
     assert site.get("/api/about", Host=f"localhost:{port}")[0] == 200
-    for name in ("about", "usage", "panel", "model"):
+    for name in ("about", "state", "usage", "panel", "model"):
         for shown in ("", "Bearer ", "Bearer é", f"Bearer {site.token[:-1]}"):
             assert site.get(f"/api/{name}", Authorization=shown)[0] == 401
     for path in ("/", "/api/usage"):
@@ -27,6 +27,7 @@ def test_needs_the_token_and_its_own_host_and_origin(make_cli, dashboard):
         {"error": "period is one of hour, day, week, all."},
     )
     assert site.get("/api/panel?name=Nothing")[0] == 404
+    assert site.get("/api/panel?name=Tasks&project=/elsewhere")[0] == 404
     taken = cli("dashboard", "--port", port)
     assert taken.returncode == 1
     assert "Choose another --port" in taken.stderr
@@ -62,3 +63,11 @@ def test_looking_is_no_usage_and_loads_no_model(make_cli, dashboard):
     if psutil.LINUX:
         mapped = [each.path for each in psutil.Process(site.process.pid).memory_maps()]
         assert not [path for path in mapped if "onnxruntime" in path]
+
+
+def test_panels_work_with_the_daemon_turned_off(make_cli, dashboard):
+    cli = make_cli("usage", "search", "files", "tracker", env={"AGENT_EMBEDDING_DAEMON": "0"})
+    site = dashboard(cli)
+    assert site.get("/api/state")[1]["daemon"] == "off"
+    assert "No tasks yet" in site.get("/api/panel?name=Tasks")[1]["empty"]
+    assert cli.daemon_pid() is None

@@ -13,10 +13,10 @@ function address(view, filters) {
   return `#${view}${given.size ? `?${given}` : ""}`;
 }
 
-/** Give the address of this view with some filters changed. Null removes one. */
+/** Give the address of this view with some filters changed. Null removes one. Details are closed. */
 export function withFilters(changes) {
   const { view, filters } = current();
-  return address(view, { ...filters, ...changes });
+  return address(view, { ...filters, open: null, ...changes });
 }
 
 /** Give the address of another view, with the filters that all views share. */

@@ -60,6 +60,7 @@ async function begin() {
   groups = groupsOfViews(about);
   const last = localStorage[`last ${about.project}`];
   if (!location.hash && last) history.replaceState(null, "", last);
+  $("query").value = current().filters.query ?? "";
 }
 
 function choice() {
@@ -132,7 +133,7 @@ function drawState(state, problem) {
 
 /** Change filters without adding to the browser's history. */
 function choose(changes) {
-  history.replaceState(null, "", withFilters({ offset: null, open: null, ...changes }));
+  history.replaceState(null, "", withFilters({ offset: null, ...changes }));
   refresh();
 }
 
@@ -183,7 +184,9 @@ const closeDetails = () => {
   choose({ offset: current().filters.offset });
 };
 $("close").onclick = $("details").oncancel = closeDetails;
-$("details").onclick = ({ target }) => target === $("details") && closeDetails();
+$("details").onclick = ({ target }) => {
+  if (target === $("details")) closeDetails(); // A click on the backdrop.
+};
 $("theme").onchange = ({ target }) => setTheme(target.value);
 $("skip").onclick = () => $("title").focus();
 $("live").onclick = () => {

@@ -168,7 +168,7 @@ function details({ data }) {
 }
 
 const planLink = (plan) =>
-  plan && h("a", { href: withFilters({ plan: plan.id, open: null }) }, plan.name);
+  plan && h("a", { href: withFilters({ plan: plan.id }) }, plan.name);
 
 export const tasks = {
   field: "tasks",
