@@ -6,8 +6,9 @@ Inputs:
         Empty it when a measure changes.
 
 Each real commit is an example. For tests, its source changes are given and its test files are the
-answer; half as much weight goes to the same example with one symbol and no text, as a briefing has
-it. For companions, one of its files is held back. Figures come from leaving out each repository.
+answer; half as much weight goes to the same example with one symbol and the subject, as a
+briefing has it.
+For companions, one of its files is held back. Figures come from leaving out each repository.
 """
 
 from __future__ import annotations
@@ -32,16 +33,16 @@ from agent_guidance_code import Code, Commit, Edit
 from agent_guidance_code import plugin as code
 from agent_guidance_code._index.files import is_code, is_test
 from agent_guidance_code._index.history import Recent, open_history
-from agent_guidance_code._index.index import open_index
+from agent_guidance_code._index.index import open_index, search_indexes
 from agent_guidance_code._related.companions import measure_companions
 from agent_guidance_code._related.suite import suite_of
 from agent_guidance_code._related.tests import Evidence
 from agent_guidance_code._related.weights import WEIGHTS, weigh
 from agent_guidance_search import plugin as search
 
-_COMMITS, _COMMITS_AN_INDEX, _MOST_FILES, _MOST_SOURCES = 600, 100, 20, 5
+_COMMITS, _COMMITS_AN_INDEX, _MOST_FILES, _MOST_SOURCES = 480, 60, 20, 5
 _MOST_TEST_EXAMPLES = 20
-_TESTS_PENALTY, _COMPANIONS_PENALTY = 0.02, 0.0002
+_TESTS_PENALTY, _COMPANIONS_PENALTY = 0.06, 0.0002
 _WORTH = {"tests": 1.0, "briefing": 0.5}
 
 
@@ -92,7 +93,9 @@ def _measure(folder: Path) -> Iterator[Example]:
 def _measure_stretch(name: str, stretch: Sequence[Commit], services: Services) -> Iterator[Example]:
     services.get(Code).indexed(3_600).wait_for_history(3_600)
     index, project = open_index(services), services.get(Project)
+    index.catch_up(3_600, whole=True)
     earlier, suite, files = open_history(services).recent.commits, suite_of(index), index.listing()
+    chunks, _ = search_indexes(services, meaning=False)
     room = _MOST_TEST_EXAMPLES
     for commit in (each for each in stretch if 0 < len(each.paths) <= _MOST_FILES):
         earlier = [each for each in earlier if each.id != commit.id]
@@ -107,15 +110,18 @@ def _measure_stretch(name: str, stretch: Sequence[Commit], services: Services) -
                 name, "held back", [m for _, m in found], [e.path == held for e, _ in found]
             )
         sources = [path for path in paths if is_code(path) and not is_test(path)]
-        if room and 0 < len(sources) <= _MOST_SOURCES and suite.sizes.keys() & set(paths):
+        if room and 0 < len(sources) <= _MOST_SOURCES and suite.paths & set(paths):
             room -= 1
             contents = tree_contents(project, f"{commit.id}^", commit.id)
             contents = {path: each for path, each in contents.items() if not is_test(path)}
             change = parse_change(project, services.get(Code), contents)
             edits = [each.edit for each in change.files.values()]
             main = max(edits, key=lambda each: len(each.text), default=Edit(""))
-            for kind, given in (("tests", edits), ("briefing", [Edit(main.path, main.names[:1])])):
-                tests = Evidence(given, suite, index.graph, recent).measures
+            for kind, given in (
+                ("tests", edits),
+                ("briefing", [Edit(main.path, main.names[:1], commit.subject)]),
+            ):
+                tests = Evidence(given, index, chunks, recent).measures
                 yield Example(name, kind, list(tests.values()), [test in paths for test in tests])
 
 

@@ -216,17 +216,20 @@ def test_an_unsure_ranking_says_so_and_quotes_nothing(brief):
     assert len(hits(text)) == 7 and text.splitlines()[-1].startswith("Unsure")
 
 
-def test_only_tests_that_reach_the_definition_are_named(brief):
-    files = {
-        "invoice.py": "def _rounding_of_totals(n):\n    return n\n\n\n"
-        "def bill():\n    return _rounding_of_totals(1)\n\n\ndef other(): pass\n",
-        "tests/test_invoice.py": "from invoice import other\n\n\ndef test_a():\n    other()\n",
-        "tests/test_money.py": "from invoice import bill\n\n\ndef test_b():\n    bill()\n",
+def test_the_likeliest_tests_and_the_file_that_usually_changes_too(brief, project):
+    tests = {
+        "tests/test_money.py": "from bills import bill\n\n\ndef test_a():\n    bill()\n",
+        "bills.py": "import invoice\n\n\ndef bill():\n    invoice.invoice_totals([1])\n",
+        "tests/test_mail.py": "from mail import send\n\n\ndef test_b():\n    send(1)\n",
     }
-    lines = brief(files=files).splitlines()
-    assert lines[:2] == [
-        "- invoice.py:1 def _rounding_of_totals(n)",
+    commit(write_files(project, SOURCES | tests))
+    for number in range(6):
+        write_files(project, {"manual.md": f"Edition {number}\n"})
+        change(project, "invoice.py", "Work")
+    assert brief().splitlines()[:3] == [
+        "- invoice.py:1 def invoice_totals(lines)",
         "  tests: tests/test_money.py",
+        "  usually changed too: manual.md (6 of 6 commits)",
     ]
 
 

@@ -9,11 +9,11 @@ from agent_guidance import Services
 
 from ._facts import Facts
 from ._index.history import open_history
-from ._index.index import open_index
+from ._index.index import open_index, search_indexes
 from ._operations.definitions import complete_graph
 from ._operations.mentions import Mentions, find_mentions
 from ._related.companions import find_companions
-from ._related.suite import holds_tests, suite_of
+from ._related.suite import holds_tests
 from ._related.tests import rank_tests
 from ._related.values import Companion, Edit, RelatedTest
 from ._resolver import Resolver
@@ -48,6 +48,11 @@ class IndexedCode:
     def using(self, path: str, name: str) -> list[str]:
         """Give the files that use a symbol. With no path, those that use a name unresolved."""
         return self._graph.using(path, name)
+
+    def unresolved(self, word: str) -> set[tuple[str, int]]:
+        """Give the path and line of each use of a name that could mean anything of that name."""
+        sites = self._graph.uses(word)
+        return {each[:2] for each in sites if each.certainty == "possible" and not each.path}
 
     def importers(self, path: str) -> list[str]:
         """Give the files that import one."""
@@ -92,8 +97,8 @@ class IndexedCode:
 
     def tests(self, edits: Sequence[Edit]) -> list[RelatedTest]:
         """Give the test files that reach some edits, best first. Edited tests are left out."""
-        suite = suite_of(open_index(self._services))
-        return rank_tests(edits, suite, self._graph, self._history.recent)
+        chunks, _ = search_indexes(self._services, meaning=False)
+        return rank_tests(edits, open_index(self._services), chunks, self._history.recent)
 
     def companions(self, paths: Collection[str]) -> list[Companion]:
         """Give the other files that are usually changed with these, likeliest first."""

@@ -5,5 +5,5 @@ picks a few dozen candidate files and measures each, with the help of `precedent
 `definitions` does the same inside one file, and `topic` for the task as a whole.
 `model` weighs those measures, with the numbers in `weights.json` that `nox -s fit -- briefing`
 makes. `landing` runs these steps, and `section` writes the result for an agent, with the tests that
-`tests` finds.
+`related` names.
 """

@@ -14,7 +14,7 @@ from .._index.graph import Definition, Graph
 from .._index.index import open_index
 from .._index.text import decode, split_lines
 from .._operations.search import scanned
-from .tests import tests_reaching
+from .related import RelatedLines
 from .values import Landing, LikelyDefinition, LikelyFile, Locator
 
 _FILES_WHEN_SURE, _FILES_WHEN_UNSURE = 5, 8
@@ -23,7 +23,7 @@ _DEFINITIONS = 5
 _DEFINITION_CHANCE = 0.01
 _SOURCE_CHANCE = 0.3
 _SOURCE_LINES, _SOURCE_BYTES = 60, 2_600
-_TESTED, _TESTS = 3, 2
+_TESTED = 3
 _IN_PROMPT, _PROMPT_CHANCE = 3, 0.1
 _LINE_CHARACTERS = 110
 _MOST_PASSAGES = 400
@@ -46,7 +46,7 @@ def briefing(request: SectionRequest, services: Services, locate: Locator) -> Re
     reader, chosen = Files(services.get(Project).root), _chosen(landing, files)
     graph, explain = open_index(services).graph, request.options.get("explain")
     lines: list[str] = []
-    listed, seen = {each.path for each in files}, set[str]()
+    related, seen = RelatedLines(services, task, (each.path for each in files)), set[str]()
     for number, (file, definition) in enumerate(chosen):
         lines.append(
             _line(definition) if definition else _text_line(file.path, task, graph, reader)
@@ -57,10 +57,10 @@ def briefing(request: SectionRequest, services: Services, locate: Locator) -> Re
             more = f" and {len(file.copies) - 1} more" if len(file.copies) > 1 else ""
             lines.append(f"  near copies: {file.copies[0]}{more}")
         seen.add(file.path)
-        tests = tests_reaching(definition, graph, reader) if definition and number < _TESTED else []
-        if tests := [test for test in tests[:_TESTS] if test not in listed]:
-            lines.append(f"  tests: {', '.join(tests)}")
-            listed.update(tests)
+        if definition and number < _TESTED:
+            lines += related.tests(definition)
+        if not number:
+            lines += related.companion(file.path)
     if commit := landing.similar:
         lines.append(f"A similar commit: {commit.id[:10]} {_shortened(commit.subject)}")
     lines += _verdict(landing, chosen[0][1], task, reader)

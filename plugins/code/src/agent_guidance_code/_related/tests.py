@@ -8,18 +8,19 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from agent_guidance_search import terms
+import numpy as np
+from agent_guidance_search import Index, terms
 
 from .._facts import last_part
-from .._index.graph import Graph
 from .._index.history import Recent
-from .._index.words import words_of
+from .._index.index import CodeIndex
 from .._languages import family_of
-from .suite import Suite, holds_tests, is_named_as_test, path_terms, subject
+from .suite import holds_tests, is_named_as_test, path_terms, subject, suite_of
 from .values import Edit, RelatedTest
 from .weights import fitted, weigh
 
-_MOST_EDITS, _MOST_NAMES, _MOST_CALLERS, _MOST_WORDS, _MOST_COMMITS = 12, 8, 6, 40, 200
+_MOST_EDITS, _MOST_NAMES, _MOST_CALLERS, _MOST_COMMITS = 12, 8, 6, 200
+_MOST_TERMS, _MOST_CHARACTERS = 80, 4_000
 # Of the tests with any evidence, only so many of the best by each measure are weighed.
 _BEST_BY_MEASURE = 25
 # A commit counts half after so many later ones changed the same file.
@@ -35,16 +36,16 @@ _REASONS = {
     "uses owner": "uses {}",
     "imports": "imports {}",
     "path words": "its path is like {}",
-    "shared words": "has words of the change to {}",
+    "best passage": "has words of the change",
     "same folder": "beside {}",
 }
 
 
 def rank_tests(
-    edits: Sequence[Edit], suite: Suite, graph: Graph, recent: Recent
+    edits: Sequence[Edit], index: CodeIndex, chunks: Index, recent: Recent
 ) -> list[RelatedTest]:
     """Give the tests that reach some edits, best first. Edited tests are not among them."""
-    evidence, weights = Evidence(edits, suite, graph, recent), fitted("tests")
+    evidence, weights = Evidence(edits, index, chunks, recent), fitted("tests")
     scores = {test: weigh(each, weights) for test, each in evidence.measures.items()}
     top = max(scores.values(), default=0)
     total = sum(math.exp(score - top) for score in scores.values())
@@ -61,8 +62,11 @@ class Evidence:
         measures: For each test that has any evidence, the highest of each measure over the edits.
     """
 
-    def __init__(self, edits: Sequence[Edit], suite: Suite, graph: Graph, recent: Recent) -> None:
-        self._suite, self._graph, self._recent = suite, graph, recent
+    def __init__(
+        self, edits: Sequence[Edit], index: CodeIndex, chunks: Index, recent: Recent
+    ) -> None:
+        self._suite, self._files = suite_of(index), index.listing().files
+        self._graph, self._chunks, self._recent = index.graph, chunks, recent
         self._found: dict[str, dict[str, tuple[float, str]]] = defaultdict(dict)
         sources = [each for each in edits if not holds_tests(each.path)]
         sources.sort(key=lambda each: (not each.names, -len(each.text), each.path))
@@ -72,8 +76,13 @@ class Evidence:
             if family_of(edit.path):
                 self._by_uses(edit)
                 self._by_names(edit)
-                self._by_words(edit)
+        self._by_text([each for each in sources if family_of(each.path)])
         tests = {test for measure in _REASONS for test in _best(self._found[measure])}
+        # Words alone do not lead from one language to another.
+        families = {family_of(each.path) for each in sources}
+        tests = {
+            t for t in tests if family_of(t) in families or t in self._found["changed together"]
+        }
         tests -= {each.path for each in edits}
         self.measures = {test: self._measure(test, sources) for test in sorted(tests)}
 
@@ -90,11 +99,8 @@ class Evidence:
 
     def _share(self, measure: str, paths: Iterable[str], about: str) -> None:
         """Note evidence that is worth less the more tests have it."""
-        tests = self._suite.sizes.keys() & paths
+        tests = self._suite.paths.intersection(paths)
         self._note(measure, ((test, len(tests) ** -0.5) for test in tests), about)
-
-    def _holding(self, word: str) -> list[str]:
-        return self._suite.filters.holding([word.encode(errors="replace")])
 
     def _by_uses(self, edit: Edit) -> None:
         graph, path = self._graph, edit.path
@@ -108,12 +114,11 @@ class Evidence:
             self._share("uses", users, name)
             if not word.startswith("__"):
                 self._share("names", graph.using("", word), word)
-            others = sorted(set(users) - self._suite.sizes.keys(), key=lambda e: (e != path, e))
+            others = sorted(set(users) - self._suite.paths, key=lambda e: (e != path, e))
             for other in others[:_MOST_CALLERS]:
                 callers |= {(other, each): None for each in graph.callers(other, path, name)}
         for other, caller in list(callers)[: 2 * _MOST_CALLERS]:
             self._share("uses caller", graph.using(other, caller), caller)
-            self._share("namesake of caller", self._suite.by_subject.get(subject(other), ()), other)
 
     def _by_names(self, edit: Edit) -> None:
         suite, path = self._suite, edit.path
@@ -125,30 +130,48 @@ class Evidence:
         for measure, words in (
             ("path words", path_terms(path)),
             ("symbol words", terms(" ".join(parts))),
-            ("text words", terms(edit.text[:4_000])),
+            ("text words", terms(edit.text[:_MOST_CHARACTERS])),
         ):
             sums = self._rarities(suite.by_term.get(word, ()) for word in set(words))
             self._note(measure, ((t, math.log1p(n)) for t, n in sums.items()), path)
         folder = posixpath.dirname(path)
         name = next(iter(path_terms(posixpath.basename(folder))), "")
-        beside = suite.by_term.get(name, ()) if name else suite.sizes
+        beside = suite.by_term.get(name, ()) if name else suite.paths
         self._share("same folder", (t for t in beside if posixpath.dirname(t) == folder), path)
 
-    def _by_words(self, edit: Edit) -> None:
-        """Tests of a change have its rarer identifiers and strings in their text."""
-        own = {part for name in edit.names[:_MOST_NAMES] for part in name.split(".")}
-        written = {word.decode() for word in words_of(edit.text[:20_000].encode(errors="replace"))}
-        words = heapq.nlargest(_MOST_WORDS, own | written, key=lambda word: (len(word), word))
-        holders = {word: self._holding(word) for word in words if len(word) > 2}
-        sums = self._rarities(holders.values())
-        top = max(sums.values(), default=1)
-        self._note("shared words", ((t, (n / top) ** 2) for t, n in sums.items()), edit.path)
-        for word in sorted(holders.keys() & own):
-            self._share("has the name", holders[word], word)
+    def _by_text(self, edits: Sequence[Edit]) -> None:
+        """Tests of a change have its rarer identifiers and words in their text and their names."""
+        names = Counter(terms(" ".join(n for each in edits for n in each.names[:_MOST_NAMES])))
+        written = Counter(terms(" ".join(each.text[:_MOST_CHARACTERS] for each in edits)))
+        every = heapq.nlargest(_MOST_TERMS, names + written, key=lambda t: (t in names, len(t), t))
+        own, text = (np.log1p([counts[t] for t in every]) for counts in (names, written))
+        with self._chunks.table() as table:
+            tests = sorted(self._suite.paths & table.numbers.keys())
+            if not (every and tests):
+                return
+            rows = np.array([table.numbers[test] for test in tests])
+            passages, wholes = table.scores(every, "text")
+            _, titles = table.scores(every, "names")
+            starts = table.starts
+        # What counts is how rare a term is among the tests, not among all files.
+        holders = np.bincount(wholes.term, np.isin(wholes.row, rows), len(every))
+        rarity = np.log((len(tests) + 1) / (holders + 0.5)) ** 2
+        for measure, scores in {
+            "text of the change": wholes.total(text * rarity / wholes.rarity),
+            "text of the names": wholes.total(own * rarity / wholes.rarity),
+            "best passage": np.maximum.reduceat(
+                passages.total((own + text) * rarity / passages.rarity), starts
+            ),
+            "test names of the change": titles.total(text * rarity / titles.rarity),
+            "test names of the names": titles.total(own * rarity / titles.rarity),
+        }.items():
+            shares = scores[rows] / max(scores[rows].max(), 1e-9)
+            best = np.argsort(-shares, kind="stable")[: 4 * _BEST_BY_MEASURE]
+            self._note(measure, ((tests[n], float(shares[n])) for n in best if shares[n]), "")
 
     def _rarities(self, groups: Iterable[Collection[str]]) -> dict[str, float]:
         """Add up, for each test, how rare the groups are that it is in."""
-        count, sums = len(self._suite.sizes), defaultdict[str, float](float)
+        count, sums = len(self._suite.paths), defaultdict[str, float](float)
         for group in groups:
             if 0 < len(group) <= min(max(count // 2, 1), 150):
                 rarity = math.log((count + 1) / len(group)) / math.log(count + 1)
@@ -162,7 +185,7 @@ class Evidence:
         wanted = set(terms(" ".join(map(last_part, edit.names[:_MOST_NAMES]))))
         for age, place in enumerate(recent.touching.get(edit.path, ())[:_MOST_COMMITS]):
             commit = recent.commits[place]
-            if tests := [path for path in commit.paths if path in self._suite.sizes]:
+            if tests := [path for path in commit.paths if path in self._suite.paths]:
                 worth = 0.5 ** (age / _HALF_LIFE) / math.sqrt(len(commit.paths) - 1)
                 total += worth
                 title = commit.subject.lower()
@@ -181,13 +204,11 @@ class Evidence:
     def _measure(self, test: str, sources: Sequence[Edit]) -> dict[str, float]:
         measures = {name: found[test][0] for name, found in self._found.items() if test in found}
         places, folders = self._recent.touching.get(test, ()), set(test.split("/")[:-1])
-        families = {family_of(each.path) for each in sources}
         return measures | {
-            "size": math.log1p(self._suite.sizes[test] / 1_000),
+            "size": math.log1p(self._files.get(test, (0,))[0] / 1_000),
             "commits": math.log1p(len(places)),
             "changed lately": 1 / math.log2(places[0] + 2) if places else 0,
             "named as a test": float(is_named_as_test(test)),
-            "same language": float(family_of(test) in families),
             "shared folders": max(
                 len(folders.intersection(each.path.split("/"))) / (each.path.count("/") + 1)
                 for each in sources
