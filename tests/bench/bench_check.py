@@ -18,16 +18,18 @@ from pathlib import Path
 from agent_guidance.testing import commit
 from harness import listed_ids, median_ms
 
-CODE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|cs|php|rb|c|h|cpp)$")
+SUFFIXES = "py", "js", "mjs", "jsx", "ts", "tsx", "go", "rs", "java", "kt", "cs", "php", "rb", "c"
+CODE = re.compile(rf"\.(?:{'|'.join(SUFFIXES)})$")
 TEST = re.compile(r"(?:^|/)(?:tests?|spec|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.|Tests?\.")
 TEST_PROPER = re.compile(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|Tests?\.\w+$|^tests/\w+\.rs$")
 DEFINITION = re.compile(
     r"\s*(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|static|final"
     r"|abstract) )*"
-    r"(?:(?:def|fn|function|class|struct|interface|func(?: \([^()]*\))?) (\w+)"
+    r"(?:(?:def|fn|function|class|struct|interface|type|enum|trait|func(?: \([^()]*\))?) (\w+)"
     r"|(?<=[cedl] )(?!new |return )[\w.]+(?:<[^()=]*>)?(?:\[\])? (\w+)(?=\(.*\{$))"
 )
 COMMENT = re.compile(r"\s*(?:#|//|/?\*)")
+STRING = re.compile(r""""[^"]*"|'[^']*'""")
 SEARCHED, MOST_FILES = 1500, 20
 
 
@@ -89,7 +91,8 @@ class Walk:
             cli("index")
             self.client = cli.mcp()
             for self.id, files in reversed(chosen):
-                git(self.tree, "reset", "-q", "--hard", self.id)
+                git(self.tree, "checkout", "-qf", self.id)
+                git(self.tree, "clean", "-qfd")
                 git(self.tree, "reset", "-q", "--soft", f"{self.id}^")
                 if self.id in latest or self.id in callers:
                     self.whole()
@@ -148,9 +151,9 @@ class Walk:
 class Patch:
     """One file's part of a commit. Each hunk is its removed and its added lines."""
 
-    def __init__(self, text):
-        head, *hunks = text.split("\n@@")
-        self.is_modified = "\nnew file" not in head and "\ndeleted file" not in head
+    def __init__(self, status, text):
+        _, *hunks = text.split("\n@@")
+        self.is_modified = status == "M"
         self.hunks = [
             [[line[1:] for line in hunk.split("\n") if line[:1] == mark] for mark in "-+"]
             for hunk in hunks
@@ -159,11 +162,17 @@ class Patch:
 
 def patches(folder):
     """Give the latest commits, newest first, each with its files' patches."""
-    options = "--no-merges", "--min-parents=1", "--no-renames", "-U0", "--format=%x00%H"
-    for entry in git(folder, "log", f"-{SEARCHED}", "-p", *options).split("\n\0"):
+    options = "--no-merges", "--min-parents=1", "--no-renames", "--format=%x00%H"
+    listed = git(folder, "log", f"-{SEARCHED}", "--name-status", *options).split("\0")[1:]
+    commits = {each[:40]: re.findall(r"(?m)^(\w)\t(.+)", each) for each in listed}
+    commits = {id_: files for id_, files in commits.items() if 0 < len(files) <= 100}
+    code = [f"*.{each}" for each in SUFFIXES]
+    texts = {}
+    for entry in git(folder, "show", "-U0", *options, *commits, "--", *code).split("\n\0"):
         id_, *files = entry.lstrip("\0").split("\ndiff --git a/")
-        if files and len(files) <= 100:
-            yield id_.strip(), {each.partition(" b/")[0]: Patch(each) for each in files}
+        texts |= {(id_.strip(), each.partition(" b/")[0]): each for each in files}
+    for id_, files in commits.items():
+        yield id_, {path: Patch(status, texts.get((id_, path), "")) for status, path in files}
 
 
 def is_fix(files):
@@ -238,7 +247,9 @@ def adapts(removed, added, name, new_name):
         [
             e
             for e in lines
-            if re.search(rf"\b{word}\b", e) and not COMMENT.match(e) and not defined(e)
+            if re.search(rf"\b{word}\b", STRING.sub("", e))
+            and not COMMENT.match(e)
+            and not defined(e)
         ]
         for lines, word in ((removed, name), (added, new_name))
     )

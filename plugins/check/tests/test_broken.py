@@ -282,3 +282,17 @@ def test_a_call_is_broken_whenever_python_would_refuse_it(repository, parameters
             assert f"b.py:{line}" in broken
         else:
             assert f"b.py:{line}" not in broken or "where it now takes" in repository.check().text
+
+
+def test_no_trait_can_supply_what_a_rust_type_had_of_its_own(repository):
+    own = "impl Cart {\n    pub fn net_price(&self) {}\n}\n"
+    rest = "pub struct Cart;\nimpl Drop for Cart {\n    fn drop(&mut self) {}\n}\n"
+    repository.commit({"src/lib.rs": f"{own}{rest}fn buy(c: Cart) {{ c.net_price() }}\n"})
+    assert repository.replace("src/lib.rs", own, "").places() == ["src/lib.rs:5"]
+
+
+def test_uses_that_could_be_another_methods_are_counted(shop):
+    shop.commit({"bill.py": "class Bill:\n    def total(self): ...\ndef f(x):\n    x.total()\n"})
+    for old, new in [("rate=1", "rate"), ("total", "price")]:
+        text = shop.replace("cart.py", old, new).check().text
+        assert "Not checked: 1 line with total on a receiver of unknown type." in text

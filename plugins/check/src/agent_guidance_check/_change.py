@@ -114,8 +114,8 @@ class Change:
     def fate_of(self, gone: ChangedFile) -> str:
         """Name a file that is gone and what became of it, to follow a verb such as `imports`."""
         name, lines = posixpath.basename(gone.path), set(gone.old.lines)
-        for path, each in self.files.items():
-            if each.is_new:
+        for path in sorted(self.files, key=lambda path: posixpath.basename(path) != name):
+            if (each := self.files[path]).is_new:
                 is_alike = 2 * len(lines.intersection(each.new.lines)) > max(len(lines), 2)
                 if is_alike or (posixpath.basename(path) == name and not lines):
                     return f"{gone.path}, which moved to {path}"

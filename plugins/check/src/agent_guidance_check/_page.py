@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 from agent_guidance import GuidanceError, Project, Reply, SectionRequest, Services, counted
-from agent_guidance_code import Code
+from agent_guidance_code import Code, family_of
 from agent_guidance_pipeline import gather
 
 from ._broken.findings import find_broken
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from agent_guidance_code import IndexedCode
 
 _BUDGET, _SECTION_SECONDS, _HISTORY_SECONDS = 6_500, 20.0, 10.0
-_TESTS, _COMPANIONS = 5, 5
+_TESTS, _COMPANIONS, _MOST_IN_A_COMMAND = 5, 5, 20
 
 
 @attrs.frozen
@@ -126,20 +126,28 @@ def tests(request: SectionRequest, services: Services) -> Reply | None:
         each.path: "changed" for each in files if not each.is_gone and index.holds_tests(each.path)
     }
     listed |= {each.path: each.reason for each in ranked}
-    lines = [f"- {path} {reason}" for path, reason in listed.items()]
-    if command := _command(list(listed), services):
-        # Ahead of the list, so that it is not what a long list loses.
-        lines.insert(0, f"Run: {command}")
-    data = {"tests": [{"path": p, "reason": r} for p, r in listed.items()], "command": command}
-    return Reply("\n".join([*lines, note]), data) if lines or note else None
+    # As in Rust, where a file's unit tests are a module inside it.
+    inline = (
+        e.path for e in files if any(s.kind == "module" for s in e.new.symbols.get("tests", ()))
+    )
+    listed |= {path: "has tests of its own" for path in inline if path not in listed}
+    commands = _commands(list(listed), services)
+    # The commands come first, so that they are not what a long list loses.
+    lines = [*(f"Run: {each}" for each in commands), *(f"- {p} {r}" for p, r in listed.items())]
+    data = {"tests": [{"path": p, "reason": r} for p, r in listed.items()], "commands": commands}
+    return Reply("\n".join([*lines, note]), data)
 
 
-def _command(paths: Sequence[str], services: Services) -> str | None:
-    if not paths or not services.app.registry.is_enabled("rules"):
-        return None
+def _commands(paths: Sequence[str], services: Services) -> list[str]:
+    """Give a command for the tests of each language. For very many, Run has the whole suite's."""
+    if len(paths) > _MOST_IN_A_COMMAND or not services.app.registry.is_enabled("rules"):
+        return []
     from agent_guidance_rules import Rules
 
-    return services.get(Rules).test_command(paths)
+    groups = (
+        [p for p in paths if family_of(p) == each] for each in dict.fromkeys(map(family_of, paths))
+    )
+    return list(dict.fromkeys(filter(None, map(services.get(Rules).test_command, groups))))
 
 
 def companions(request: SectionRequest, _services: Services) -> Reply | None:

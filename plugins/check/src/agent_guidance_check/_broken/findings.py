@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING
 
 from agent_guidance import counted
 
 from .._change import Change
 from .imports import find_early_imports, find_lost_imports
+from .languages import same_family
 from .leftovers import find_leftovers
 from .removals import find_removals
 from .signatures import find_misfits
@@ -79,7 +80,22 @@ def find_broken(
     broken, possible, named = (
         sorted(each for each in by_line.values() if each.level == level) for level in _LEVELS
     )
-    return Findings(broken, possible, named, [*_unchecked(change), *sorted(search.notes - {""})])
+    notes = [*_unchecked(change), _unjudged(worlds, by_line) if text else "", search.note]
+    return Findings(broken, possible, named, [each for each in notes if each])
+
+
+def _unjudged(worlds: Worlds, listed: Collection[tuple[str, int]]) -> str:
+    """Count the lines that use a changed method's name, where it could as well be another's."""
+    counts = {}
+    for cause, word in sorted(worlds.shared_names):
+        lines = worlds.index.unresolved(word).difference(listed)
+        if count := sum(same_family(path, cause) for path, _ in lines):
+            counts[word] = count
+    if not counts:
+        return ""
+    names = ", ".join([*counts][:_NAMED]) + (", …" if len(counts) > _NAMED else "")
+    lines_with = f"{counted(sum(counts.values()), 'line')} with {names}"
+    return f"Not checked: {lines_with} on a receiver of unknown type. `references` lists them."
 
 
 def _unchecked(change: Change) -> Iterator[str]:

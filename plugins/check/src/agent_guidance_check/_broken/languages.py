@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from agent_guidance_code import family_of
+from agent_guidance_code import Symbol, family_of
+
+from .._change import Version
 
 SCRIPTS = frozenset({"javascript", "vue", "svelte", "astro"})
 """A call may pass any number of arguments."""
@@ -13,12 +15,22 @@ DYNAMIC = SCRIPTS | {"python", "notebook", "php", "ruby", "lua"}
 """An object may get members that its class does not declare."""
 CONSTRUCTORS = "__init__", "constructor", "__construct"
 
+_BLOCK = re.compile(rb"(?:pub |unsafe ){0,2}+(?:impl|trait)\b")
 _COMMENT = re.compile(rb"//|/\*|\*(?!\w)|#(?![\w\[])|--\s")
 
 
 def is_comment(line: bytes) -> bool:
     """Whether a line, without its indentation, starts as a comment does in some language."""
     return bool(_COMMENT.match(line))
+
+
+def is_inherent(version: Version, symbol: Symbol) -> bool:
+    """Whether a Rust method stands in a plain `impl`, so that it is no trait's."""
+    if version.facts.language != "rust":
+        return False
+    above = reversed(version.lines[: symbol.line])
+    header = next((line for line in above if _BLOCK.match(line)), b"trait")
+    return header.startswith(b"impl") and b" for " not in header and header.endswith(b"{")
 
 
 def same_family(path: str, other: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_code import Facts, language_of, resolves_calls
 
-from .languages import DYNAMIC, is_comment, same_family
+from .languages import DYNAMIC, is_comment, is_inherent, same_family
 from .removals import Removal, is_distinctive, last_part, owner_of
 from .values import Finding, judged
 from .worlds import Resolved, Worlds
@@ -18,14 +18,18 @@ from .worlds import Resolved, Worlds
 _CATCH_ALLS = "__getattr__", "__getattribute__", "method_missing", "__call", "__callStatic", "__get"
 # A field or import with a commoner name is looked for only in the files that import its file.
 _MOST_USERS = 40
+_BY_NAME = "matched by name only"
 
 
 def find_leftovers(removals: Sequence[Removal], worlds: Worlds) -> Iterator[Finding]:
     """Give the remaining uses and overrides of each removal."""
     by_file: dict[str, dict[str, list[_Removed]]] = defaultdict(lambda: defaultdict(list))
     for removed in (_Removed(each, worlds) for each in removals):
-        for path in removed.suspects():
+        suspects = removed.suspects()
+        for path in suspects:
             by_file[path][removed.removal.word].append(removed)
+        if suspects and removed.removal.kind == "method" and not removed.is_unique:
+            worlds.shared_names.add((removed.key[0], removed.removal.word))
         yield from removed.overrides()
     for path, by_word in sorted(by_file.items()):
         for resolved in worlds.resolve(path, by_word):
@@ -45,6 +49,8 @@ def _judge(resolved: Resolved, candidates: Sequence[_Removed], worlds: Worlds) -
         removed, doubt = meant[0], meant[0].doubt(resolved)
     elif now.certainty == "possible" and (named := [e for e in candidates if e.is_unique]):
         removed, doubt = named[0], named[0].doubt_by_name(resolved)
+    elif now.certainty == "possible" and (near := [e for e in candidates if path in e.neighbours]):
+        removed, doubt = near[0], _BY_NAME
     else:
         return
     verb = {"call": "calls", "import": "imports"}.get(now.role, "uses")
@@ -80,6 +86,13 @@ class _Removed:
         others = self._worlds.defining(self.removal.word)
         return not any(same_family(path, self.key[0]) for path, _ in others)
 
+    @functools.cached_property
+    def neighbours(self) -> set[str]:
+        """The files in which even a name that others share may well have meant it."""
+        if not self.removal.is_renamed or not is_distinctive(self.removal.word):
+            return set()
+        return {self.key[0], *self._worlds.index.importers(self.key[0])}
+
     def doubt(self, resolved: Resolved) -> str:
         """Judge a use that is known to have meant what was removed."""
         removal = self.removal
@@ -105,12 +118,12 @@ class _Removed:
         shows that it means to be rid of the name.
         """
         word, by_name = self.removal.word, not resolves_calls(language_of(resolved.path) or "")
-        is_meant = self.removal.is_renamed or (by_name and resolved.now.role == "call")
+        is_meant = self._is_retired or (by_name and resolved.now.role == "call")
         if is_meant and is_distinctive(word) and not self._is_written_anew:
             facts = self._worlds.facts(resolved.path)
             if facts and word not in facts.local_names.split() and not self._still_defined:
                 return self._inherited() if not self.removal.is_renamed else ""
-        return "matched by name only"
+        return _BY_NAME
 
     def overrides(self) -> Iterator[Finding]:
         """Give the methods that overrode or implemented it, and now stand alone."""
@@ -127,6 +140,11 @@ class _Removed:
                 doubt = "" if not worlds.index.bases(path, name) else "it overrides another too"
                 doubt = doubt or self._still_defined or self._inherited()
                 yield judged(path, lines[name], f"overrides {removal.fate}", self.key[0], doubt)
+
+    @property
+    def _is_retired(self) -> bool:
+        """Whether nothing outside the project can be meant to take over the name."""
+        return self.removal.is_renamed or self.removal.word.startswith("_")
 
     def _may_be_built_in(self, user: str) -> bool:
         word, facts = self.removal.word, self._worlds.facts(user)
@@ -152,8 +170,10 @@ class _Removed:
         ):
             return f"{file.path} could not be parsed in full"
         hooks = (f"{self._owner}.{each}".lstrip(".") for each in _CATCH_ALLS)
-        if hook := next((each for each in hooks if each in file.new.symbols), ""):
-            return f"{hook} may still provide it"
+        for hook in (each for each in hooks if each in file.new.symbols):
+            # One that is as it was may forward a removed member, but hardly a renamed one.
+            if not self._is_retired or hook in file.edit.names:
+                return f"{hook} may still provide it"
         # As a string, a symbol, a key, or the argument of a macro.
         written = re.compile(
             rb"""["':]%s\b(?![ (]\w)|\b%s\s*+[:=](?![:=])|(?:!|define )[ ({]*+%s\b"""
@@ -190,13 +210,15 @@ class _Removed:
 
     def _inherited(self) -> str:
         """Say why a type may still have a member that it no longer defines itself."""
-        if not self._owner:
+        old = self.removal.file.old
+        overloads = old.symbols.get(self.key[1], ())
+        is_own = overloads and all(is_inherent(old, each) for each in overloads)
+        if not self._owner or (is_own and is_distinctive(self.removal.word)):
             return ""
         above = self._worlds.relatives(self.key[0], self._owner, above=True)
         if outside := [name for path, name in above if not path]:
             return f"{outside[0]} may provide it"
-        old = self.removal.file.old
-        heads = (old.text(e.first_line, e.head_line) for e in old.symbols.get(self.key[1], ()))
+        heads = (old.text(each.first_line, each.head_line) for each in overloads)
         if any(b"@Override" in head or b"override " in head for head in heads):
             return "it may be inherited"
         was, has = (each.facts.names.get(self._owner) for each in (old, self.removal.file.new))

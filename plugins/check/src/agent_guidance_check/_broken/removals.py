@@ -154,7 +154,9 @@ class _Additions:
         """Give the addition that is most like a removed symbol, if any is enough so."""
         namesakes = self._added.get(("", last_part(symbol.name)), ())
         siblings = self._added.get((symbol.kind, owner), ())
-        near = sorted([*namesakes, *siblings], key=lambda each: each.file is not file)
+        if moved := [each for each in namesakes if each.symbol.name == symbol.name]:
+            namesakes, siblings = moved, ()
+        near = [*(e for e in siblings if e.file is file), *namesakes, *siblings[:_MOST_COMPARED]]
         words, best, most = _words(file.old, symbol), None, 0.0
         for each in near[:_MOST_COMPARED]:
             key = each.file.path, each.symbol.name
@@ -165,9 +167,17 @@ class _Additions:
                 likeness += 1
             elif each.file is not file and not file.is_gone:
                 likeness -= 0.1
+            elif _is_part(last_part(symbol.name), last_part(each.symbol.name)):
+                likeness += 0.3
             if likeness >= _ALIKE and likeness > most:
                 best, most = each, likeness
         return best
+
+
+def _is_part(word: str, other: str) -> bool:
+    """Whether one name is the other with something added, or in another case."""
+    shorter, longer = sorted((each.lower().replace("_", "") for each in (word, other)), key=len)
+    return shorter in longer and 2 * len(shorter) >= len(longer)
 
 
 def _words(version: Version, symbol: Symbol) -> frozenset[bytes]:

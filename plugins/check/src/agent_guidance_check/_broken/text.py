@@ -13,6 +13,7 @@ from .values import Finding
 from .worlds import Worlds
 
 _PROSE = re.compile(r"(?i)\.(?:md[cx]?|markdown|rst|txt|adoc|pot?)$|(?:^|/)(?:readme|\.\w+rules)$")
+_DOCS = re.compile(r"(?i)(?:^|/)docs?/")
 # These tell of the past, so they are right to name what is gone.
 _RECORDS = re.compile(
     r"(?i)(?:^|/)\.?(?:change(?:log|s|set)|history|news|release[s_-]|whats-?new|upgrad|migrat|_posts/)"
@@ -23,12 +24,12 @@ class TextSearch:
     """Searches all text of the project.
 
     Attributes:
-        notes: What the searches had to skip.
+        note: What the searches had to skip.
     """
 
     def __init__(self, worlds: Worlds) -> None:
         self._worlds = worlds
-        self.notes: set[str] = set()
+        self.note = ""
 
     def names(self, removals: Sequence[Removal]) -> Iterator[Finding]:
         """Give the lines outside parsed code that name a symbol which exists no more."""
@@ -43,8 +44,9 @@ class TextSearch:
         change = self._worlds.change
         for file in change.files.values():
             if file.is_gone and "." in file.path:
-                needle, fate = file.path, change.fate_of(file)
+                needle, fate = file.path, ""
                 for path, line, raw in self._lines(needle):
+                    fate = fate or change.fate_of(file)
                     # Otherwise it is the end of another path, such as the one that it moved to.
                     if not re.search(
                         rb"[\w-][/.-]" + re.escape(needle.encode(errors="replace")), raw
@@ -60,8 +62,9 @@ class TextSearch:
         return removal.name if owner_of(removal.name) and is_free else ""
 
     def _lines(self, needle: str) -> Iterator[tuple[str, int, bytes]]:
+        self._worlds.check_cancelled()
         mentions = self._worlds.index.mentions(needle)
-        self.notes.add(mentions.note)
+        self.note = max(self.note, mentions.note, key=len)
         unlike = self._worlds.change.unlike_index
         return (e for e in mentions.lines if not _RECORDS.search(e.path) and e.path not in unlike)
 
@@ -69,7 +72,8 @@ class TextSearch:
         self, path: str, line: int, raw: bytes, needle: str, fate: str, cause: str
     ) -> Iterator[Finding]:
         is_code = language_of(path) not in (None, "manifest")
-        if _PROSE.search(path) or (is_code and is_comment(raw.lstrip())):
+        is_doc = _PROSE.search(path) or (not is_code and _DOCS.search(path))
+        if is_doc or (is_code and is_comment(raw.lstrip())):
             yield Finding(path, line, f"names {fate}", cause, "named")
         elif not is_code or _is_quoted(needle, raw):
             yield Finding(

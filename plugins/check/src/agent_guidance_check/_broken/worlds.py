@@ -34,13 +34,19 @@ class Resolved(NamedTuple):
 
 
 class Worlds:
-    """The project after a change, and the same with the change's removals undone."""
+    """The project after a change, and the same with the change's removals undone.
+
+    Attributes:
+        shared_names: The file and name of each method that changed, and whose name others have
+            too. A use of that name cannot be judged unless its receiver is known.
+    """
 
     def __init__(self, change: Change, index: IndexedCode, check: Callable[[], None]) -> None:
-        self.change, self.index, self._check_cancelled = change, index, check
+        self.change, self.index, self.check_cancelled = change, index, check
         self._unlike = {
             path: each.facts if each else None for path, each in change.unlike_index.items()
         }
+        self.shared_names: set[tuple[str, str]] = set()
         self.version: Callable[[str], Version] = functools.lru_cache(50)(change.version)
 
     @functools.cached_property
@@ -57,7 +63,7 @@ class Worlds:
 
     def facts(self, path: str) -> Facts | None:
         """Give a file's facts after the change."""
-        self._check_cancelled()
+        self.check_cancelled()
         return self._unlike[path] if path in self._unlike else self.index.facts(path)
 
     def users(self, path: str, name: str) -> set[str]:
