@@ -26,6 +26,8 @@ SURE = 0.7
 _MOST_FILES, _MOST_DEFINITIONS = 8, 5
 # A page of prose shares words with any task, and is seldom what must change.
 _LEAST_CHANCE, _LEAST_PAGE_CHANCE = 0.001, 0.05
+# Beside the very line or manifest that a short task is about, anything else is mostly noise.
+_LEAST_RIVAL_CHANCE = 0.15
 _HISTORY_SECONDS = 0.3
 _SHORT_HISTORY = 200  # Commits.
 # In a task with less prose than this, what it points at comes first whatever the model says.
@@ -67,6 +69,8 @@ def rank(task: Task, sources: Sources, model: Model, reader: Files) -> Landing:
             first += [n for n in weighed.order() if evidence.files["manifest"][n] == 1][:1]
         order = weighed.order(first)
         least = np.where(evidence.files["is_prose"], _LEAST_PAGE_CHANCE, _LEAST_CHANCE)
+        if first and not evidence.mentions.frames:
+            least[:] = _LEAST_RIVAL_CHANCE
         ranked = (
             LikelyFile(evidence.paths[n], weighed.chance(n), weighed.reasons(n))
             for n in order
@@ -125,7 +129,10 @@ def _definitions(
     sources: Sources,
     model: Model,
 ) -> list[LikelyDefinition]:
-    """Give the best few of each file: first those pinned, then by chance."""
+    """Give the best few of each file: first those pinned, then by chance.
+
+    Of a file with pinned definitions, only those and the other frames are given.
+    """
     found = []
     for file in files:
         spans, measures = evidence.definitions.within(file.path)
@@ -137,7 +144,11 @@ def _definitions(
             if spot.path == file.path and (place := span_at(spans, spot)) is not None:
                 pins.setdefault(place, turn)
         for place in weighed.order(list(pins))[:_MOST_DEFINITIONS]:
+            if pins and place not in pins and not measures["any_frame"][place]:
+                continue
             span, chance = spans[place], file.chance * weighed.chance(place)
+            if place in pins:
+                chance = max(chance, file.chance / len(pins))
             indexed = sources.graph.within(file.path, span.line, span.line)
             signature = next((each.signature for each in indexed if each.name == span.name), "")
             why = weighed.reasons(place)
