@@ -187,7 +187,7 @@ ValueError: unknown option value"""
 
 def test_a_line_gives_its_definition_with_exact_source(brief):
     text = brief("Fix the bug at cli.py:11", TOOL)
-    assert text.startswith("- tool/cli.py:10 def run(chosen)\n")
+    assert text.startswith("- tool/cli.py:10 def run(chosen)\n") and len(hits(text)) == 1
     assert text.endswith(
         "run, lines 10-11:\n10\tdef run(chosen):\n11\t    return store.load(chosen)"
     )

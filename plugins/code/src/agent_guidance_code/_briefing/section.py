@@ -22,11 +22,11 @@ _DEFINITIONS = 5
 # Less likely than this, a second definition in a file is not worth a line.
 _DEFINITION_CHANCE = 0.01
 _SOURCE_CHANCE = 0.3
-_SOURCE_LINES, _SOURCE_BYTES = 60, 2_600
+_SOURCE_LINES, _SOURCE_BYTES = 60, 2_200
 _TESTED = 3
 _IN_PROMPT, _PROMPT_CHANCE = 3, 0.1
 _LINE_CHARACTERS = 110
-_MOST_PASSAGES = 400
+_LINES_TRIED = 40
 _SCAN_SECONDS, _MOST_SECONDS, _PROMPT_SECONDS = 0.35, 20, 0.08
 
 
@@ -125,10 +125,10 @@ def _text_line(path: str, task: Task, graph: Graph, reader: Files) -> str:
 
 
 def _closest_line(task: Task, lines: Sequence[str]) -> int:
-    """Give the place of the line that best fits the title, trying only those with a word of it."""
+    """Give the place of the line that best fits the title, trying those with most of its words."""
     starts = {word[:4] for word in task.title.lower().split() if len(word) > 2}
-    places = [n for n, line in enumerate(lines) if any(map(line.lower().__contains__, starts))]
-    places = places[:_MOST_PASSAGES] or [0]
+    held = [sum(map(line.lower().__contains__, starts)) for line in lines]
+    places = sorted(range(len(lines)), key=lambda place: -held[place])[:_LINES_TRIED]
     return places[closest(task.title, [lines[n][:300] for n in places])]
 
 
