@@ -296,3 +296,9 @@ def test_uses_that_could_be_another_methods_are_counted(shop):
     for old, new in [("rate=1", "rate"), ("total", "price")]:
         text = shop.replace("cart.py", old, new).check().text
         assert "Not checked: 1 line with total on a receiver of unknown type." in text
+
+
+def test_a_definition_that_is_no_longer_exported(repository):
+    repository.commit({"a.ts": "export function f() {}\n", "b.ts": "import {f as g} from './a'\n"})
+    assert repository.replace("a.ts", "export ", "").places() == ["b.ts:1"]
+    assert repository.replace("a.ts", "{}", "{}\nexport {\n  f,\n}").places() == []

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from agent_guidance import counted
 
 from .._change import Change
-from .imports import find_early_imports, find_lost_imports
+from .imports import find_early_imports, find_lost_imports, find_unexported
 from .languages import same_family
 from .leftovers import find_leftovers
 from .removals import find_removals
@@ -71,6 +71,7 @@ def find_broken(
         *find_misfits(removals, worlds),
         *find_lost_imports(worlds),
         *find_early_imports(worlds),
+        *find_unexported(worlds),
     ]
     if text:
         found += [*search.names(removals), *search.paths()]

@@ -1,4 +1,4 @@
-"""Finds the imports that lead nowhere: of a file that is gone, or of a name that was never made."""
+"""Finds the imports that lead nowhere: of a file that is gone, or a name that is not offered."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from agent_guidance_code import Facts
+from agent_guidance_code import Facts, family_of
 
-from .._change import ChangedFile
+from .._change import ChangedFile, Version
 from .languages import same_family
 from .values import Finding, judged
 from .worlds import Worlds
 
 _INDEXES = "__init__", "index", "mod"
+_EXPORT = re.compile(rb"(?m)^export\b")
+_EXPORT_LIST = re.compile(rb"\bexport (?:type )?(?:\{[^{}]*+|default [\w$ (]*+)")
 # In Python and JavaScript, these let a module offer names that no parser can list.
 _OPEN_ENDED = re.compile(
     rb"__getattr__|globals\(\)|locals\(\)|sys\.modules|setattr\(|\bexports\b|export ="
@@ -96,3 +98,29 @@ def _is_submodule(module: str, word: str, worlds: Worlds) -> bool:
     return word.startswith("_") or any(
         path.startswith((f"{start}.", f"{start}/")) for path in paths
     )
+
+
+def find_unexported(worlds: Worlds) -> Iterator[Finding]:
+    """Give the imports of what a JavaScript module still defines, but exports no more."""
+    for file in worlds.change.files.values():
+        old, new = file.old, file.new
+        if family_of(file.path) != "javascript" or _OPEN_ENDED.search(new.content):
+            continue
+        listed = set(re.findall(rb"[\w$]++", b" ".join(_EXPORT_LIST.findall(new.content))))
+        names = {
+            name
+            for name in old.symbols.keys() & new.symbols.keys()
+            if _is_exported(old, name) and not _is_exported(new, name)
+            if name.encode() not in listed
+        }
+        for path in worlds.index.importers(file.path) if names and not new.facts.stars else ():
+            for _, now, _ in worlds.resolve(path, names):
+                if now.role == "import" and now.path == file.path and now.target in names:
+                    problem = f"imports {now.target}, which {file.path} no longer exports"
+                    for _, line in now.sites:
+                        yield judged(path, line, problem, file.path, worlds.guard(path, line))
+
+
+def _is_exported(version: Version, name: str) -> bool:
+    heads = (version.text(each.first_line, each.line) for each in version.symbols[name])
+    return "." not in name and any(map(_EXPORT.search, heads))
