@@ -141,6 +141,13 @@ def platforms(session: nox.Session) -> None:
 
 
 @nox.session
+def windows(session: nox.Session) -> None:
+    """Run the main job and the tests under Wine. Arguments after `--` choose tests."""
+    session.install("uv")
+    session.run("python", "tools/windows.py", *session.posargs)
+
+
+@nox.session
 def promises(session: nox.Session) -> None:
     """Install the release, and check that what it stores opens and what its docs show works."""
     develop(session, "test")

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 
 import pytest
@@ -45,6 +46,7 @@ def test_a_failed_write_is_rolled_back(tmp_path):
         assert not db.execute("SELECT * FROM t").fetchall()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
 def test_an_atomic_write_keeps_the_mode_and_the_link(tmp_path):
     (real := tmp_path / "real").write_text("old")
     real.chmod(0o640)

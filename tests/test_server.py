@@ -204,6 +204,8 @@ def test_the_relay_exits_with_its_client_and_the_daemon_when_idle(probing, tmp_p
 @pytest.mark.parametrize("cause", ["asked", "unsafe folder"])
 def test_in_process_the_protocol_stays_clean(probing, guidance_env, cause):
     if cause != "asked":
+        if os.name == "nt":
+            pytest.skip("Windows has no modes")
         (run := Path(guidance_env["AGENT_GUIDANCE_HOME"], "run")).mkdir(parents=True)
         run.chmod(0o777)
     client = probing(AGENT_EMBEDDING_DAEMON="0" if cause == "asked" else "1").mcp()

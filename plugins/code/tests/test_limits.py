@@ -113,6 +113,7 @@ def test_a_bad_file_is_named(context, name, content, cause):
     assert f"{cause} (1): {name}" in context.app.call("diagnose").text
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such pipes or names")
 def test_long_chains_pipes_and_odd_names(context):
     chained = "x" + "\n  .f()" * 3_000
     context.write({"a.js": chained, "b.py": "def f(): pass\nf()\n", "new\nline.py": "f()"})

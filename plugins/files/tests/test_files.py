@@ -123,6 +123,7 @@ def test_a_bad_file_is_named_and_kept_until_it_is_mended(store, folder, bad, cau
     assert (mended.records, mended.unreadable) == ({"a": {"n": 1}}, {})
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such pipes or names")
 def test_odd_entries_are_named_and_never_followed(store, folder, tmp_path):
     outside = write_files(tmp_path, {"private.json": content(secret=1)}) / "private.json"
     (folder / "link.json").symlink_to(outside)

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import stat
@@ -154,6 +155,6 @@ def test_the_session_label_only_rises(graph):
         (file,) = (graph.host.home.path / "sessions").glob("*.json")
         levels.append(json.loads(file.read_text())["level"])
     assert levels == ["internal", *["customer"] * 11]
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert os.name == "nt" or stat.S_IMODE(file.stat().st_mode) == 0o600
     session = graph.app.call("kg_status", caller=caller).data["session"]
     assert (session["projects"], session["results_read"]) == (["demo"], 13)

@@ -1,6 +1,7 @@
 """The sample harness, through the command line and MCP."""
 
 import json
+import os
 import re
 import stat
 import sys
@@ -55,8 +56,9 @@ def test_answers(shelf, cli_in):
     assert data(cli("kg", "build", "--verify", "--cold", "--json"))["verified"] is True
 
     folder = Path(cli.env["AGENT_GUIDANCE_HOME"], "data/kg/shelf/agent-guidance")
-    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
-    assert stat.S_IMODE((folder / "audit.jsonl").stat().st_mode) == 0o600
+    if os.name == "posix":
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+        assert stat.S_IMODE((folder / "audit.jsonl").stat().st_mode) == 0o600
     audit = list(map(json.loads, (folder / "audit.jsonl").read_text().splitlines()))
     assert [line["event"] for line in audit] == ["sync"] * 3 + ["build"] * 2
     assert re.fullmatch(r"\w{8}-\w{4}-7\w{3}-[89ab]\w{3}-\w{12}", audit[0]["run_id"])

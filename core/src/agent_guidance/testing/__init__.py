@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -66,7 +67,10 @@ def guidance_env(tmp_path_factory: pytest.TempPathFactory) -> dict[str, str]:
 def project(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """An empty git repository, in which apps and commands start."""
     folder = tmp_path_factory.mktemp("project").resolve()
-    subprocess.run(["git", "init", "-qb", "main"], cwd=folder, check=True, capture_output=True)
+    if shutil.which("git"):
+        subprocess.run(["git", "init", "-qb", "main"], cwd=folder, check=True, capture_output=True)
+    else:
+        write_files(folder, {".git/HEAD": "ref: refs/heads/main\n"})
     return folder
 
 
