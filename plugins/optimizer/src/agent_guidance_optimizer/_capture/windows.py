@@ -7,11 +7,17 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 
 from .pacing import TICK_SECONDS, Pacer
 from .spool import CHUNK_BYTES, Spool, cannot_start
+
+if sys.platform == "win32":
+    from .job import Process
+else:
+    Process = subprocess.Popen  # So that the rest can be tested anywhere.
 
 
 def run(words: list[str], command: str) -> int:
@@ -37,7 +43,7 @@ def run_unfiltered(words: list[str]) -> int:
 def _start(words: list[str], stdout: int | None, stderr: int | None) -> subprocess.Popen[bytes]:
     argv = [shutil.which(words[0]) or words[0], *words[1:]]
     line = batch_line(argv) if argv[0].lower().endswith((".bat", ".cmd")) else argv
-    child = subprocess.Popen(line, bufsize=0, stdout=stdout, stderr=stderr)
+    child = Process(line, bufsize=0, stdout=stdout, stderr=stderr)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     return child
 
