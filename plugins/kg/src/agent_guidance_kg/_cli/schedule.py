@@ -1,7 +1,8 @@
-"""`kg schedule`: an hourly `kg sync --due --all --build`, by launchd, systemd or cron."""
+"""`kg schedule`: an hourly `kg sync --due --all --build`, by the system's own scheduler."""
 
 from __future__ import annotations
 
+import html
 import os
 import plistlib
 import shlex
@@ -19,6 +20,36 @@ NAME = "agent-guidance-kg-sync"
 # -P keeps the job's folder out of the import path.
 _COMMAND = (sys.executable, "-P", "-m", "agent_guidance", "kg", "sync", "--due", "--all", "--build")
 _KEPT = ("PATH", "AGENT_GUIDANCE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
+# A task can have no variables or log of its own, so it starts this script, which has no window.
+_TASK_SCRIPT = """\
+import os, subprocess, sys
+with open({log!a}, "ab") as log:
+    sys.exit(subprocess.call(
+        {command!a},
+        env=os.environ | {env!a},
+        stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+        creationflags=subprocess.CREATE_NO_WINDOW,
+    ))
+"""
+_TASK = """\
+<?xml version="1.0" ?>
+<Task xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <Triggers>
+    <TimeTrigger>
+      <StartBoundary>2020-01-01T00:00:00</StartBoundary>
+      <Repetition><Interval>PT1H</Interval></Repetition>
+    </TimeTrigger>
+  </Triggers>
+  <Settings>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <StartWhenAvailable>true</StartWhenAvailable>
+  </Settings>
+  <Actions>
+    <Exec><Command>"{python}"</Command><Arguments>-I "{script}"</Arguments></Exec>
+  </Actions>
+</Task>
+"""
 
 
 class _Job:
@@ -39,9 +70,11 @@ class _Job:
     def stop(self) -> None:
         """Have the service manager drop the job, if it has it."""
 
-    def cron_line(self) -> str:
+    def by_hand(self) -> str:
+        """Say how to schedule it without `install`."""
         command = shlex.join(["env", *(f"{k}={v}" for k, v in self.env.items()), *_COMMAND])
-        return f"0 * * * * {command} >> {shlex.quote(str(self.log))} 2>&1".replace("%", r"\%")
+        line = f"0 * * * * {command} >> {shlex.quote(str(self.log))} 2>&1".replace("%", r"\%")
+        return f"# With cron, add this line by `crontab -e`:\n{line}"
 
 
 class _Launchd(_Job):
@@ -90,16 +123,35 @@ class _Systemd(_Job):
         _run("systemctl", "--user", "disable", "--now", f"{NAME}.timer", check=False)
 
 
+class _TaskScheduler(_Job):
+    def __init__(self) -> None:
+        super().__init__()
+        self._script, self._task = self.home / f"{NAME}.pyw", self.home / f"{NAME}.xml"
+        self._schtasks = os.path.expandvars(r"%SYSTEMROOT%\System32\schtasks.exe")
+        self._create = [self._schtasks, "/Create", "/F", "/TN", NAME, "/XML", str(self._task)]
+
+    def files(self) -> dict[Path, str]:
+        python = Path(sys.executable).with_name("pythonw.exe")
+        task = _TASK.format(python=html.escape(str(python)), script=html.escape(str(self._script)))
+        return {
+            self._script: _TASK_SCRIPT.format(log=str(self.log), command=_COMMAND, env=self.env),
+            # In ASCII, it reads the same in every code page.
+            self._task: task.encode("ascii", "xmlcharrefreplace").decode(),
+        }
+
+    def start(self) -> None:
+        _run(*self._create)
+
+    def stop(self) -> None:
+        _run(self._schtasks, "/Delete", "/F", "/TN", NAME, check=False)
+
+    def by_hand(self) -> str:
+        return f"# Save both files, then run:\n{subprocess.list2cmdline(self._create)}"
+
+
 def schedule(asked: Namespace) -> int:
     """Print, install or uninstall the job."""
-    if sys.platform == "win32":
-        raise GuidanceError(
-            "UNSUPPORTED",
-            "On Windows, add an hourly task in Task Scheduler that runs: "
-            + subprocess.list2cmdline(_COMMAND),
-        )
-    managers = {"launchctl": _Launchd, "systemctl": _Systemd}
-    job = next((kind for program, kind in managers.items() if shutil.which(program)), _Job)()
+    job = _job()
     if not all(value.isprintable() for value in job.env.values()):
         raise GuidanceError("INVALID_ARGUMENT", "PATH or the kg home holds a control character.")
     files = job.files()
@@ -111,14 +163,21 @@ def schedule(asked: Namespace) -> int:
             path.unlink()
             print(f"Removed {path}")
         if not installed:
-            print("Nothing is installed. If you added a line with `crontab -e`, remove it there.")
+            print("Nothing is installed. If you added the job by hand, remove it the same way.")
     elif asked.action == "print" or not files:
         for path, text in files.items():
             print(f"# {path}\n{text}")
-        print(f"# With cron, add this line by `crontab -e`:\n{job.cron_line()}")
+        print(job.by_hand())
     else:
         _install(job, files)
     return 0
+
+
+def _job() -> _Job:
+    if sys.platform == "win32":
+        return _TaskScheduler()
+    managers = {"launchctl": _Launchd, "systemctl": _Systemd}
+    return next((kind for program, kind in managers.items() if shutil.which(program)), _Job)()
 
 
 def _install(job: _Job, files: dict[Path, str]) -> None:
@@ -153,5 +212,5 @@ def _run(*argv: str, check: bool = True) -> None:
         raise GuidanceError(
             "SCHEDULE_FAILED",
             f"{shlex.join(argv)} failed: {done.stderr.strip()[:300]}. "
-            "`agent-guidance kg schedule print` gives a line for cron.",
+            "`agent-guidance kg schedule print` shows how to add the job by hand.",
         )

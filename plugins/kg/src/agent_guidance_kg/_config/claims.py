@@ -45,7 +45,9 @@ class Claim:
 
     def fingerprint(self, start: Path) -> str:
         """Give a value that changes with the files or the label, but not if `start` moves too."""
-        place = os.path.relpath(self.folder, start)
+        # On Windows, no relative path leads to another drive.
+        near = self.folder.drive.lower() == start.drive.lower()
+        place = os.path.relpath(self.folder, start) if near else str(self.folder)
         return digest([place, self.include, self.exclude, self.label[:2]])[-16:]
 
 
