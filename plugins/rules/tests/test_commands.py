@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -30,6 +31,7 @@ jobs:
     - run: |
         if ! git diff --exit-code; then echo stale; exit 1; fi
 """
+IN_WEB = "in ./web: {}" if os.name == "nt" else "(cd ./web && {})"
 CI = ".github/workflows/ci.yml"
 
 
@@ -63,7 +65,7 @@ def test_only_what_ci_runs_for_these_files_is_named(rules):
         }
     )
     assert named(found, "api/main.go") == ["golangci-lint run", "go test ./..."]
-    assert named(found, "web/app.ts") == ["(cd ./web && pnpm lint)"]
+    assert named(found, "web/app.ts") == [IN_WEB.format("pnpm lint")]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_with_no_workflow_the_docs_and_task_runners_speak(rules, files, commands
         (
             {"web/package.json": json.dumps({"scripts": {"test": "vitest --coverage"}})},
             ["web/src/a.test.ts"],
-            "(cd ./web && npx --no -- vitest run src/a.test.ts)",
+            IN_WEB.format("npx --no -- vitest run src/a.test.ts"),
         ),
         (
             {CI: workflow("run: python tests/runtests.py -v2")},

@@ -1,10 +1,12 @@
 import json
+import os
 
 import pytest
 from agent_guidance.testing import commit, write_files
 
 MODES = """init plan design visualize code test review deploy audit rollback recap run debug
     refactor brainstorm next help readme customize save_brain"""
+IN = "in {}: {}" if os.name == "nt" else "(cd {} && {})"
 NODE = json.dumps({"scripts": {"test": "vitest", "lint": "eslint ."}})
 
 
@@ -72,7 +74,7 @@ def test_verify_picks_a_kind(guidance, query, kind, following):
         ({"Makefile": "test:\n\trm -rf x"}, ["make test"]),
         (
             {"a b/go.mod": "module x"},
-            ["(cd './a b' && go vet ./...)", "(cd './a b' && go test -race ./...)"],
+            [IN.format("'./a b'", "go vet ./..."), IN.format("'./a b'", "go test -race ./...")],
         ),
     ],
 )
@@ -86,7 +88,7 @@ def test_verify_follows_the_changes_in_a_monorepo(guidance, project):
     assert guidance("verify").error == "INVALID_ARGUMENT"
     write_files(project, {"web/src/login.js": ""})
     data = guidance("verify").data
-    assert (data["kind"], data["commands"][0]) == ("security", "(cd ./web && yarn run lint)")
+    assert (data["kind"], data["commands"][0]) == ("security", IN.format("./web", "yarn run lint"))
     assert "go test" not in str(data["commands"])
     assert "yarn run" not in guidance("verify", query="Edited api/main.go").text
     assert "must be one of" in guidance("verify", kind="vibes").text

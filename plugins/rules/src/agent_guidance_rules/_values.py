@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import sys
 import textwrap
 
 import attrs
@@ -63,7 +64,14 @@ class Check:
     filters: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        """Give the command as it is run from the project's root."""
+        """Give the command as it is run from the project's root.
+
+        Windows' three shells share no way to change the folder for one command, so there the
+        folder is named in words.
+        """
         if self.folder == ".":
             return self.command
-        return f"(cd {shlex.quote(f'./{self.folder}')} && {self.command})"
+        folder = shlex.quote(f"./{self.folder}")
+        if sys.platform == "win32":
+            return f"in {folder}: {self.command}"
+        return f"(cd {folder} && {self.command})"
