@@ -80,6 +80,7 @@ if TYPE_CHECKING:
     from ._tools.served import ServedTool as ServedTool
     from ._tools.signature import Clamp as Clamp
     from ._tools.tool import Tool as Tool
+    from ._transport.terminal import at_terminal as at_terminal
     from ._wording import counted as counted
 else:
     _NAMES = {
@@ -90,6 +91,7 @@ else:
         "Progress Prompt Resource Section SectionRequest Service",
         "_stores.database": "Database",
         "_project.disk": "Folders flush_folder home_of is_link real_path write_atomic",
+        "_transport.terminal": "at_terminal",
         "_errors": "GuidanceError describe",
         "_call.events": "Answered ClientEvent Finished Reaction",
         "_stores.follower": "Follower",

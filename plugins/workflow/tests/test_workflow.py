@@ -232,6 +232,23 @@ def test_approve_works_only_at_a_terminal(enforced, make_cli, project):
     assert move(enforced, "Build").ok
 
 
+@pytest.mark.skipif(os.name != "nt", reason="needs Windows' named pipes")
+@pytest.mark.parametrize(("name", "approved"), [("msys-{}-pty0-to-master", True), ("{}", False)])
+def test_approve_works_in_the_window_of_git_bash(enforced, make_cli, project, name, approved):
+    import _winapi
+    import msvcrt
+
+    walk(enforced, "Plan")
+    cli = make_cli("workflow", env={"TERM_PROGRAM": "mintty"})
+    address = "\\\\.\\pipe\\" + name.format(os.urandom(8).hex())
+    pipe = _winapi.CreateNamedPipe(address, _winapi.PIPE_ACCESS_DUPLEX, 0, 1, 4096, 4096, 0, 0)
+    with open(msvcrt.open_osfhandle(pipe, 0), "wb", 0) as ours, open(address, "r+b", 0) as theirs:
+        ours.write(b"y\n")
+        argv = [*PROGRAM, "approve"]
+        subprocess.call(argv, stdin=theirs, stdout=theirs, env=cli.env, cwd=project)
+    assert status(enforced)["plan_approved"] == approved
+
+
 @pytest.mark.parametrize(
     ("command", "denied"),
     [

@@ -14,6 +14,7 @@ import time
 
 from .. import _address as address
 from .._errors import GuidanceError
+from .terminal import at_terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def greeting(interface: str, **details: object) -> dict[str, object]:
     except OSError:
         cwd = os.path.abspath(os.sep)
     who = {"interface": interface, "id": os.urandom(8).hex(), "cwd": cwd, "env": dict(os.environ)}
-    return {**who, "terminal": os.isatty(0) and os.isatty(1), **details}
+    return {**who, "terminal": at_terminal(), **details}
 
 
 def dial(hello: dict[str, object], timeout: float = START_SECONDS) -> Link | None:

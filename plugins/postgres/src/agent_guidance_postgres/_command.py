@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
-from agent_guidance import App, GuidanceError, Project
+from agent_guidance import App, GuidanceError, Project, at_terminal
 
 from ._opening import identities
 
@@ -20,7 +18,7 @@ def postgres() -> None:
 def join(app: App) -> None:
     """Share the records of the project that this repository names. Works only at a terminal."""
     # An agent in a folder that is not trusted could be talked into running this.
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not at_terminal():
         raise GuidanceError(
             "NOT_A_TERMINAL",
             "Only the user can join a project, in a terminal of their own. Ask them to. "

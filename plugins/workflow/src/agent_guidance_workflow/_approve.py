@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
-from agent_guidance import App, GuidanceError, Project
+from agent_guidance import App, GuidanceError, Project, at_terminal
 
 from ._stages import PLANNING
 from ._state import load
@@ -16,7 +14,7 @@ from ._tools import approve as record_approval
 @click.pass_obj
 def approve(app: App) -> None:
     """Approve the plan that the agent has shown you. Works only at a terminal."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not at_terminal():
         raise GuidanceError(
             "NOT_A_TERMINAL", "Only the user can approve, in a terminal of their own. Ask them to."
         )
