@@ -20,8 +20,6 @@ _VALUE_FLAGS = {"--project-path": "AGENT_PROJECT_ROOT", "--client-name": "AGENT_
 _SWITCHES = {"--no-optimize": ("AGENT_GUIDANCE_FILTERS_ENABLED", "false")}
 _SPELLINGS = {"--embed-daemon": ["daemon", "run"]}
 _SERVE = "agent_guidance._cli.serve:main"
-# Windows reports a closed pipe as an invalid argument.
-_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -68,15 +66,30 @@ def _outlive_reader(stream: io.TextIOWrapper) -> None:
         def attempt(*arguments: object) -> object:
             try:
                 return method(*arguments)
-            except OSError as error:
-                if error.errno not in _CLOSED_PIPE:
-                    raise
+            except BrokenPipeError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
                 return method(*arguments)
 
         return attempt
 
     vars(stream).update(write=forgiving(stream.write), flush=forgiving(stream.flush))
+    if sys.platform == "win32":
+        below = stream.buffer
+        vars(below).update(write=_as_on_posix(below.write), flush=_as_on_posix(below.flush))
+
+
+def _as_on_posix(method: Callable[..., object]) -> Callable[..., object]:
+    """Raise `BrokenPipeError` for a closed pipe, which Windows reports as an invalid argument."""
+
+    def attempt(*arguments: object) -> object:
+        try:
+            return method(*arguments)
+        except OSError as error:
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
+            raise
+
+    return attempt
 
 
 def _take_flags(argv: list[str]) -> list[str]:

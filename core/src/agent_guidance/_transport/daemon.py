@@ -63,7 +63,9 @@ class Daemon:
         tune_process()
         while not self._stopping:
             await asyncio.sleep(_TICK_SECONDS)
-            if self._lock.is_locked and not self._reachable():
+            # On Windows, asyncio closes the socket if a caller is killed while it is queued.
+            deaf = self._socket.fileno() < 0
+            if self._lock.is_locked and (deaf or not self._reachable()):
                 self._retire()
             idle = time.monotonic() - self._last_busy > self._settings.idle_seconds
             if not self._connections and (idle or not self._lock.is_locked):
