@@ -67,6 +67,7 @@ def environment() -> dict[str, str]:
         "WINEPATH": ";".join(map(windows_path, programs)),
         "LC_ALL": "C.UTF-8",
     }
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # Tests start Python hundreds of times.
     for name in ("SSL_CERT_FILE", "HF_HOME", "AGENT_GUIDANCE_SEARCH_MODELS_FOLDER"):
         if name in env:
             env[name] = windows_path(env[name])
