@@ -18,6 +18,7 @@ import re
 import shutil
 import statistics
 import subprocess
+from importlib import metadata
 
 from agent_guidance import App
 from agent_guidance.testing import commit
@@ -25,6 +26,7 @@ from bench_output import token_counter
 from bench_peers import QUIET, served
 
 DRAWN = 200
+PLUGINS = ("code", "search", "stack")
 TEST = re.compile(r"(^|/)_*(tests?|testing|benches|examples?)_*/|[._]test\.|(^|/)test_")
 PATH = re.compile(r"[\w./@+\[\]-]+\.\w+(?=:\d)")
 
@@ -120,11 +122,13 @@ def run(bench):
         name, truth = file.stem, Truth(file)
         source = bench.input("repositories") / name
         commit(project := shutil.copytree(source, bench.scratch() / name, symlinks=True))
-        with bench.cli(project, AGENT_GUIDANCE_SEARCH_MODEL="none") as cli:
-            cli("index")
-            with App(env=cli.env, cwd=project) as app:
-                app.call("task_pipeline", task="look around")
-                totals, tokens = measure(truth, app, count, bench.option("explain", ""))
+        home = str(bench.scratch())
+        env = {"HOME": home, "AGENT_GUIDANCE_HOME": home, "AGENT_GUIDANCE_SEARCH_MODEL": "none"}
+        plugins = [metadata.entry_points(group="agent_guidance")[each].load() for each in PLUGINS]
+        with App(plugins, env=env, cwd=project) as app:
+            while app.call("project_context", operation="callers", query="a").error == "INDEXING":
+                continue
+            totals, tokens = measure(truth, app, count, bench.option("explain", ""))
         files, judged = totals["files"], totals["true"] + totals["false"]
         work = f"{name}: of {files:,} files that use a symbol"
         bench.report(

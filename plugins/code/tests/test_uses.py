@@ -152,6 +152,17 @@ RESOLVED = {
         "size",
         ["lib.rs:4 a", "lib.rs:5 b"],
     ),
+    "a rust field whose type has a bound": (
+        {
+            "Cargo.toml": '[package]\nname = "kit"\n',
+            "src/lib.rs": "pub trait Read { fn next(&self); }\n",
+            "tests/kit.rs": "",
+            "tests/a.rs": "use kit::Read;\nstruct Pair<T> { a: T }\n"
+            "impl<T: Read> Pair<T> { fn f(&self) { self.a.next() } }\n",
+        },
+        "Read.next",
+        ["tests/a.rs:3 Pair.f"],
+    ),
     "a rust macro is no function": (
         {
             "src/lib.rs": "macro_rules! shout { () => {} }\n",

@@ -93,11 +93,21 @@ class RustRules(Rules):
         if spec == "super":
             above = posixpath.dirname(own)
             return root if root and root.folder == above else self.first_module([above])
+        # The files of `tests/` are crates of their own, and no modules of each other.
+        if posixpath.basename(own) in _ROOT_FOLDERS and (library := self._library(path, spec)):
+            return library
         if below := self.first_module([join(own, spec)]):
             return below
         kind, meaning = self.world.entry(path, spec)
         if kind not in (None, *CALLABLES) or (meaning.alias and meaning.alias.name != spec):
             return self.defined(path, spec, None)
+        if library := self._library(path, spec):
+            return library
+        # In the edition of 2015, imports start from the crate.
+        return (root and self.first_module([join(root.folder, spec)])) or Library(spec)
+
+    def _library(self, path: str, spec: str) -> Module | None:
+        """Give the crate of the workspace that has this name."""
         crates = {
             at: each for at, each in self.world.manifests("Cargo.toml") if each.package == spec
         }
@@ -105,8 +115,7 @@ class RustRules(Rules):
             roots = [join(at, each).removesuffix(".rs") for each in crates[at].settings["roots"]]
             if found := self.first_module([join(at, "src"), *roots]):
                 return Module(found.path, posixpath.dirname(found.path))
-        # In the edition of 2015, imports start from the crate.
-        return (root and self.first_module([join(root.folder, spec)])) or Library(spec)
+        return None
 
     def _folder(self, path: str) -> str:
         """Give the folder of a file's submodules."""
@@ -209,7 +218,6 @@ _SYNTAX = Syntax(
         "try_expression": Shape("item"),
         "await_expression": Shape("same"),
         "reference_expression": Shape("same", "value"),
-        "unary_expression": Shape("same"),
         "parenthesized_expression": Shape("same"),
         **dict.fromkeys(("string_literal", "array_expression"), LITERAL),
     },

@@ -39,12 +39,13 @@ def routes_of(graph: Graph, handler: Key) -> list[Served]:
 
 def names_route(query: str) -> bool:
     """Whether a query holds what may be the path of a route."""
-    return bool(_QUERY.search(query))
+    asked = _QUERY.search(query)
+    return bool(asked and (asked[1] or asked[2] != "/"))
 
 
 def find_routes(graph: Graph, query: str) -> list[Served]:
     """Give the routes that best fit a path in the query, and the method before it if any."""
-    if not (asked := _QUERY.search(query)):
+    if not (asked := _QUERY.search(query)) or not names_route(query):
         return []
     method, parts = (asked[1] or "").upper(), _parts(asked[2].rstrip("."))
     scored = [

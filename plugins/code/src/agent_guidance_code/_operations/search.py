@@ -71,7 +71,9 @@ def search(services: Services, query: str, limit: int) -> Reply:
         places, note = _by_name(services, index, query, limit) or _ranked(
             services, index, query, limit
         )
-        if handlers := _handlers(index, query, patience):
+        if names_route(query) and not index.catch_up(patience):
+            note = f"{note} Routes were not looked at: {index.state}.".strip()
+        elif handlers := _handlers(index, query):
             handled = {each.path for each in handlers}
             places = [*handlers, *(each for each in places if each.path not in handled)][:limit]
         index.confirm(mark)
@@ -88,10 +90,8 @@ def references(services: Services, query: str, limit: int) -> Reply:
     return _exact(services, required(query), limit, word=True)
 
 
-def _handlers(index: CodeIndex, query: str, seconds: float) -> list[Place]:
+def _handlers(index: CodeIndex, query: str) -> list[Place]:
     """Answer a query that names a route, such as `POST /orders`, with what handles it."""
-    if not (names_route(query) and index.catch_up(seconds)):
-        return []
     places = []
     for route in find_routes(index.graph, query)[:_ROUTES]:
         declared = f"handles {route.label}"

@@ -56,7 +56,7 @@ class Declarations:
         self._starts, self._scopes = [0], [self._top]
         self._bodies: set[tuple[int, int]] = set()
         self._packages: collections.Counter[str] = collections.Counter()
-        self._values: dict[str, list[Binding]] = {}
+        self._values = self.names.fields
         self._results: dict[str, list[Binding]] = {}
         self._aliases: dict[str, Binding] = {}
         self._bases: dict[str, list[Binding]] = {}
@@ -242,6 +242,8 @@ class Declarations:
             scope.generics[name] = self._binding(captures, 0)
         self.scoped.add(name)
         self.local_names.add(name)
+        if "declared" in captures:
+            self.names.bounded.add(name)
         if "declared" in captures and scope.own_type == (Root.NAME, name, ()):
             # In `impl<T: Read> Read for &T`, `self` is a `Read`.
             bound = self.reader.instance(captures["declared"][0])

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from agent_guidance import redact
+
 from .._facts import UNKNOWN, Expression, Root, Step
 from .syntax import Child, Syntax
 
@@ -44,7 +46,8 @@ def dotted(source: bytes) -> Expression | None:
 
 def module_name(text: str) -> str:
     """Give the module that an import names, without its quotes."""
-    return "".join(text[:_LONGEST_TYPE].split()).strip("\"'`<>")
+    text = redact(text) if "://" in text else text
+    return "".join(text.split()).strip("\"'`<>")
 
 
 class ExpressionReader:

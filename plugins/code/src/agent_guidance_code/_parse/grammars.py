@@ -8,6 +8,8 @@ from pathlib import Path
 
 import tree_sitter
 
+from .syntax import UnreadableError
+
 _DEEPEST = 500
 Captures = dict[str, list[tree_sitter.Node]]
 
@@ -27,7 +29,11 @@ def parser(grammar: str) -> tree_sitter.Parser:
 @functools.cache
 def query(grammar: str, files: tuple[Path, ...]) -> tree_sitter.Query:
     """Give the query that some files make up."""
-    return tree_sitter.Query(_grammar(grammar), "".join(each.read_text("utf-8") for each in files))
+    try:
+        text = "".join(each.read_text("utf-8") for each in files)
+        return tree_sitter.Query(_grammar(grammar), text)
+    except (OSError, tree_sitter.QueryError) as error:
+        raise UnreadableError(f"not parsed, because {files[-1].name} is faulty: {error}") from None
 
 
 def matches(compiled: tree_sitter.Query, root: tree_sitter.Node) -> list[tuple[int, Captures]]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pyjson5
+from agent_guidance import redact
 
 from .._facts import Facts
 
@@ -28,7 +29,7 @@ def read_manifest(language: str, text: str) -> Facts:
         if module := _GO_MODULE.search(text):
             return Facts(language, package=module[1])
         try:
-            data = pyjson5.decode(text)
+            data = pyjson5.decode(redact(text) if "://" in text else text)
         except pyjson5.Json5Exception:
             cargo = tomllib.loads(text)
             name = cargo.get("lib", {}).get("name") or cargo.get("package", {}).get("name", "")

@@ -20,6 +20,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from agent_guidance import redact
+
 from .._facts import Expression, Root, RouteFact
 from . import grammars
 from .declarations import Declarations
@@ -46,7 +48,7 @@ def read_routes(syntax: Syntax, root: Node, source: bytes, file: Declarations) -
                 for pattern, captures in grammars.matches(query, root)
             ]
             for route in _Routes(framework, file, matches).read():
-                found.setdefault(route[:3], route)
+                found.setdefault(route[:3], route._replace(url=redact(route.url)))
     return sorted(found.values(), key=lambda each: each.line)
 
 

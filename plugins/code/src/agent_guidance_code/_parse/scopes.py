@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import enum
 import operator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from .._facts import UNKNOWN, Expression, Root, Step, new_expression
@@ -104,9 +105,16 @@ class Scope:
 
 
 class Names:
-    """Gives the names of one file their meaning, once all its bindings are known."""
+    """Gives the names of one file their meaning, once all its bindings are known.
+
+    Attributes:
+        fields: The bindings of fields and of variables at the top, by qualified name.
+        bounded: The type parameters that have a bound somewhere.
+    """
 
     def __init__(self, syntax: Syntax, source: bytes, reader: ExpressionReader) -> None:
+        self.fields: dict[str, list[Binding]] = {}
+        self.bounded: set[str] = set()
         self._syntax = syntax
         self._source = source
         self._reader = reader
@@ -151,6 +159,8 @@ class Names:
             head = self.own(name, scope) or UNKNOWN
             if name in self._syntax.supers and first is Step.CALL and len(steps) > 1:
                 steps = steps[1:]
+            elif self.bounded and (bound := self._bound_of_field(steps, scope, at)):
+                head, steps = bound, steps[1:]
         elif found:
             head = Expression(Root.ENCLOSED, found.prefix[:-1], (name,))
         elif name == self._syntax.outer_module and _in_module(scope):
@@ -158,6 +168,17 @@ class Names:
         else:
             return written
         return new_expression((head[0], head[1], head[2] + steps))
+
+    def _bound_of_field(self, steps: Sequence[object], scope: Scope, at: int) -> Expression | None:
+        """In `impl<T: Read> Pair<T>`, a field of the type `T` is a `Read`."""
+        if not (scope.own_type and len(steps) > 1 and isinstance(steps[1], str)):
+            return None
+        for field in self.fields.get(f"{scope.own_type.name}.{steps[0]}", ())[:1]:
+            type_ = "" if isinstance(field.source, Expression) else self._reader.text(field.source)
+            found = self.find(type_, scope, at, True) if type_ in self.bounded else None
+            if isinstance(found, Binding):
+                return self.value(found)
+        return None
 
     def own(self, word: str, scope: Scope) -> Expression | None:
         """Give the meaning of a word such as `this`; None for other words, or outside a type."""

@@ -42,6 +42,14 @@ class Language:
     manifests: tuple[str, ...] = ()
     version: int = 1
 
+    def __attrs_post_init__(self) -> None:
+        parts = self.syntax if isinstance(self.syntax, Syntax) else (self.syntax,)
+        for each in (*parts, self.rules):
+            if "<" in (name := getattr(each, "__qualname__", "")):
+                raise ValueError(
+                    f"{name} must be at the top of a module, for the parsers to load it"
+                )
+
     @functools.cached_property
     def missing(self) -> str:
         """The package of its grammar, if that is not installed."""
