@@ -1,4 +1,5 @@
 import itertools
+import json
 import re
 import time
 
@@ -345,3 +346,34 @@ def guidance_sections():
             expect(page.locator("#view")).to_contain_text(text)
     page.get_by_role("link", name="Broken").click()
     expect(page.get_by_role("alert")).to_contain_text("ZeroDivisionError")
+
+
+def test_a_session_shows_what_its_agent_was_told(make_cli, dashboard, page, project):
+    cli = make_cli("usage", "search", "stack", "pipeline", "patterns", "clients", "sessions")
+    site = dashboard(cli)
+    page.goto(site.url)
+    visit(page, "Sessions")
+    expect(page.get_by_role("heading", name="No sessions")).to_be_visible()
+
+    def hook(event, command="", **fields):
+        told = {"hook_event_name": event, "session_id": "one", "cwd": str(project), **fields}
+        if command:
+            told |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        cli("hook", "--client", "claude-code", stdin=json.dumps(told))
+
+    error = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
+    hook("SessionStart", source="startup")
+    hook("UserPromptSubmit", prompt=f"Please repair the banner that shows {MARKUP} to visitors")
+    hook("PostToolUseFailure", "python app.py", error=error)
+    for command in ("pip install pyyaml", "python app.py"):
+        hook("PostToolUse", command, tool_response={"stdout": "", "stderr": ""})
+    hook("PostToolUseFailure", "python app.py", error=error)
+
+    page.get_by_role("link", name="repair the banner").click()
+    dialog = page.get_by_role("dialog")
+    for text in ("repair the banner", "Fix learned", "Fix offered", "pip install pyyaml"):
+        expect(dialog).to_contain_text(text)
+    assert page.locator(":is(main, dialog) :is(img, b:text('bold'))").count() == 0
+    dialog.get_by_role("link", name="Pattern").first.click()
+    expect(page.locator("article pre")).to_have_text(["pip install pyyaml"])
+    expect(dialog).to_be_hidden()

@@ -98,7 +98,8 @@ def _indexes(_: SectionRequest, services: Services) -> Reply | None:
     while time.monotonic() < end and any(map(_is_building, states.values())):
         time.sleep(0.05)
         states |= {i.name: _advance(i, services) for i in indexers if _is_building(states[i.name])}
-    ready = [name for name, state in states.items() if state["state"] == "ready"]
+    # An index with nothing to hold, such as the code's outside a project, is not worth a word.
+    ready = [name for name, state in states.items() if state["state"] == "ready" and state["total"]]
     lines = [f"Ready: {', '.join(ready)}"] if ready else []
     for name, state in states.items():
         if _is_building(state):

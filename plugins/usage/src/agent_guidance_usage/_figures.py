@@ -21,7 +21,7 @@ _BUCKET_MINUTES = 1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1_440
 
 @attrs.frozen
 class Figures:
-    """The figures of some calls. A filter that is None lets all through.
+    """Sums over the calls of one owner, project, session or period. None selects them all.
 
     Attributes:
         since: Seconds since the epoch.
@@ -34,7 +34,7 @@ class Figures:
     since: float | None = None
 
     def usage(self) -> Row:
-        """Give the `totals`, and the same for each of the `operations`, most used first."""
+        """Count calls, failures and tokens: in `totals`, and for each of the `operations`."""
         counts = "sum(error != '') errors, sum(embed_queries) embed_queries, sum(ms) ms"
         rows = self._select(
             f"tool, operation, {_SUMS}, {counts}",
@@ -46,7 +46,7 @@ class Figures:
         }
 
     def savings(self) -> Row:
-        """Give the calls and their tokens."""
+        """Count the calls, and the tokens that they sent and saved."""
         return _tokens(self._select(_SUMS))
 
     def lifetime(self) -> Row:
@@ -62,7 +62,7 @@ class Figures:
         return [{"id": id_, "loads": count} for id_, count in loads.most_common(limit)]
 
     def recent(self, limit: int, *, failed: bool = False, filtered: bool = False) -> list[Row]:
-        """Give the last calls, newest first; or only the failed, or those that moved savings."""
+        """List the last calls, newest first. `filtered` keeps those that changed the savings."""
         only = "AND error != '' " if failed else ""
         if filtered:
             only += "AND (removed OR fetched) "
@@ -92,7 +92,7 @@ class Figures:
         return None if first is None else (first, last)
 
     def timeline(self, start: float, end: float) -> Row:
-        """Give the latency of all the calls, and `buckets` of `step` seconds, empty ones too."""
+        """Split a period into `buckets` of `step` seconds for a chart, and give its latency."""
         least = (end - start) / _MOST_BUCKETS / 60
         days = math.ceil(least / 1_440)
         step = 60 * next((each for each in _BUCKET_MINUTES if each >= least), days * 1_440)

@@ -74,7 +74,7 @@ class History:
 
     @contextlib.contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
-        """See one state of the history, with all the calls of this process."""
+        """Write this process's queued calls, then give a consistent view of the history."""
         self._flush()
         with self._database.read() as db:
             db.row_factory = sqlite3.Row

@@ -32,7 +32,7 @@ class Pages:
         self._remembered = functools.lru_cache(8)(self._usage)
 
     def about(self) -> Row:
-        """Give what is installed."""
+        """List the installed panels, commands and tools, and name the starting project."""
         app = self._app
         offered = app.tools(attrs.evolve(app.caller, interface="mcp"))
         return {
@@ -64,7 +64,7 @@ class Pages:
         return state
 
     def usage(self, project: str, session: str, period: str) -> Row:
-        """Give the figures of a session, or else of a period; with no project, of them all."""
+        """Give the figures of a session, or else of a period. An empty project means all."""
         if (period := period or "all") not in _PERIODS:
             raise GuidanceError("INVALID_ARGUMENT", f"period is one of {', '.join(_PERIODS)}.")
         with self._history.read() as db:

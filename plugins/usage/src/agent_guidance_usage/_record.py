@@ -24,6 +24,7 @@ class Record(NamedTuple):
 
     Attributes:
         at: When it ended, in seconds since the epoch.
+        owner: The name of the caller's token on a shared server; empty for the local user.
         error: The error's code; empty on success.
         skills: The ids of the skills that it loaded, a line each.
         sent: Bytes that reached the caller.
@@ -51,7 +52,7 @@ class Record(NamedTuple):
 
 
 def is_usage(event: Finished) -> bool:
-    """An internal tool counts only when it filters output: the others poll or serve commands."""
+    """Whether to record a call. Of internal tools, only those that filter output count."""
     return not event.internal or "raw_size" in event.facts
 
 

@@ -6,7 +6,8 @@ import attrs
 from agent_guidance import setting, settings
 
 
-# Strict, as the defaults would record against the user's wish, and delete what they meant to keep.
+# Strict: a bad value is an error. Falling back on the defaults could record calls against the
+# user's wish, or delete a history that they meant to keep.
 @settings("usage", strict=True)
 @attrs.frozen
 class Settings:

@@ -4,6 +4,8 @@ import { withFilters } from "./address.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
 
+const LONG = 40;
+
 export const card = (title, ...content) => h("section.card", h("h2", cell(title)), content);
 export const pair = (...cards) => h("div.pair", cards);
 export const note = (text) => h("p.note", prose(text));
@@ -36,7 +38,7 @@ export function table(title, columns, rows, numeric = []) {
   const body = rows.map((row) =>
     h(
       "tr",
-      row.map((value, i) => h("td", { ...classes[i] }, cell(value))),
+      row.map((value, i) => h(value?.length > LONG ? "td.long" : "td", { ...classes[i] }, cell(value))),
     ),
   );
   return scroller(title, h("table", h("thead", h("tr", head)), h("tbody", body)));

@@ -7,6 +7,13 @@ import { card, empty, note, pair, ranking, stats, table } from "./parts.js";
 
 const TOP = 8;
 
+// A name such as `project_context.search` may break at its dot, so that tables stay narrow.
+const operation = ({ name }) =>
+  h(
+    "code",
+    name.split(/(?=\.)/).map((part) => [part, h("wbr")]),
+  );
+
 export function summary({ data: { usage }, state }) {
   const { totals, timeline, skills, operations } = usage;
   if (!totals.calls) return noCalls(usage, state);
@@ -35,14 +42,13 @@ export function actions({ data: { usage }, filters, state }) {
   if (!usage.totals.calls) return noCalls(usage, state);
   const calls = filters.failed ? usage.failures : usage.recent;
   const total = filters.failed ? usage.totals.errors : usage.totals.calls;
-  const columns = ["Time", "Call", "Outcome", "Client", "Latency", "Tokens", "Saved"];
+  const columns = ["Time", "Call", "Outcome", "Latency", "Tokens", "Saved"];
   const rows = calls.map((call) => [
     h("time", clock(call.at)),
-    h("div", h("code", call.name), call.skills.length > 0 && h("p.note", call.skills.join(", "))),
+    h("div", operation(call), h("p.note", [caller(call), ...call.skills].join(" · "))),
     call.error
       ? h("div", h("span.badge.bad", call.error), note(call.cause))
       : h("span.badge", "ok"),
-    caller(call),
     duration(call.ms),
     call.optimized,
     call.saved || "",
@@ -66,8 +72,8 @@ export function savings({ data: { usage }, about, filters, state }) {
   const sizes = (row) => [row.original, row.optimized, row.saved];
   const byOperation = operations
     .toSorted((a, b) => b.saved - a.saved || b.optimized - a.optimized)
-    .map((row) => [h("code", row.name), row.calls, ...sizes(row)]);
-  const latest = usage.savings.map((row) => [h("time", clock(row.at)), h("code", row.name), ...sizes(row)]);
+    .map((row) => [operation(row), row.calls, ...sizes(row)]);
+  const latest = usage.savings.map((row) => [h("time", clock(row.at)), operation(row), ...sizes(row)]);
   const columns = ["Before", "After", "Saved"];
   return [
     stats([
