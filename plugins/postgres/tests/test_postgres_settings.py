@@ -65,3 +65,13 @@ def test_variables_are_the_callers_and_never_the_daemons(member_cli, home, clone
     assert 'service "absent" not found' in starter.mcp().call("list_tasks")
     files = [path for path in Path(env["HOME"]).rglob("*") if path.is_file()]
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
+
+
+def test_a_missing_libpq_is_named_and_costs_only_this_store(make_cli):
+    env = {"AGENT_GUIDANCE_POSTGRES_URL": "postgresql://127.0.0.1/x", "PSYCOPG_IMPL": "none"}
+    cli = make_cli(
+        "postgres", "files", "tracker", env=env | {"AGENT_GUIDANCE_TRACKER_STORE": "postgres"}
+    )
+    assert "needs libpq" in cli("call", "list_tasks").stderr
+    assert "needs libpq" in cli("postgres", "leave").stderr
+    assert cli("call", "diagnose").returncode == 0

@@ -5,18 +5,21 @@ from __future__ import annotations
 import click
 from agent_guidance import App, GuidanceError, Project, at_terminal
 
-from ._opening import identities
+from ._driver import require_driver
 
 
 @click.group()
 def postgres() -> None:
     """Let a clone use its team's records, or stop that."""
+    require_driver()
 
 
 @postgres.command()
 @click.pass_obj
 def join(app: App) -> None:
     """Share the records of the project that this repository names. Works only at a terminal."""
+    from ._opening import identities
+
     # An agent in a folder that is not trusted could be talked into running this.
     if not at_terminal():
         raise GuidanceError(
@@ -38,6 +41,8 @@ def join(app: App) -> None:
 @click.pass_obj
 def leave(app: App) -> None:
     """Undo `join`. The records stay in the database."""
+    from ._opening import identities
+
     services = app.services()
     project, names = services.get(Project), identities(services)
     name = names.claimed(project, services)

@@ -13,10 +13,12 @@ from agent_guidance import (
     hookimpl,
 )
 
+from ._driver import require_driver
 from ._settings import Settings
 
 
 def _open(location: Location, services: Services) -> Store:
+    require_driver()
     from ._opening import open_store
 
     return open_store(location, services)
@@ -25,6 +27,7 @@ def _open(location: Location, services: Services) -> Store:
 def _diagnose(_: SectionRequest, services: Services) -> str | None:
     if not services.get(Settings).url:
         return None
+    require_driver()
     from ._opening import report
 
     return report(services)
