@@ -21,8 +21,10 @@ def _report(_: SectionRequest, services: Services) -> str:
     from ._cache import Cache
 
     has_key = api_key(services.caller.env)
-    last = Cache(services).last_outcome()
-    return f"{'Key set' if has_key else 'No key, so lower limits'}. Last request: {last or 'none'}."
+    key = "Key set." if has_key else "No key, so lower limits."
+    if services.caller.confined:  # The last request may be another token holder's.
+        return key
+    return f"{key} Last request: {Cache(services).last_outcome() or 'none'}."
 
 
 @hookimpl
