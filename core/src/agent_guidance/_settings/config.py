@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import os
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
@@ -106,14 +108,13 @@ class Config:
         table = table_of(cls) or ""
         files = [file for file in self._files(project) if isinstance(file.tables.get(table), dict)]
         values, faults = {}, []
-        for field in attrs.fields(attrs.resolve_types(cls)):  # type: ignore[arg-type, type-var]
+        for field, names in _fields(cls):
             found = [
                 (f"{file.path}: {table}.{field.name}", file.tables[table][field.name])
                 for file in files
                 if field.name in file.tables[table]
                 and (file.path == self.user_file or self.open_to_projects(table, field))
             ]
-            names = (field.metadata.get("env"), variable(table, field.name))
             found += [(name, env[name]) for name in names if name and env.get(name)]
             for source, value in found:
                 try:
@@ -128,18 +129,30 @@ class Config:
     def _files(self, project: Project | None) -> list[_File]:
         files = [self._read(self.user_file)]
         if project is not None:
-            files.append(self._read(project.root / ".agent-guidance/config.toml", project.root))
+            files.append(self._read(_project_file(project.root), project.root))
         return files
 
     def _read(self, path: Path, inside: Path | None = None) -> _File:
         try:
-            status = path.stat()
+            status = os.stat(path)
             stamp: object = (status.st_mtime_ns, status.st_size, status.st_ino)
         except OSError:
             stamp = None
         if path not in self._parsed or self._parsed[path][0] != stamp:
             self._parsed[path] = stamp, _parse(path, inside) if stamp else _File(path)
         return self._parsed[path][1]
+
+
+@functools.cache
+def _fields(cls: Any) -> list[tuple[attrs.Attribute[Any], tuple[str | None, str]]]:
+    """Give each field of a settings class, with the variables that can set it."""
+    fields = attrs.fields(attrs.resolve_types(cls))
+    return [(f, (f.metadata.get("env"), variable(table_of(cls) or "", f.name))) for f in fields]
+
+
+@functools.lru_cache(256)
+def _project_file(root: Path) -> Path:
+    return root / ".agent-guidance/config.toml"
 
 
 def _parse(path: Path, inside: Path | None) -> _File:

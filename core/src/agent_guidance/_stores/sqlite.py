@@ -101,8 +101,8 @@ class SqliteStore:
 
 def open_store(location: Location, services: Services) -> Store:
     """Give the one store of a location."""
-    folder = services.app.folders.data
+    folder = str(services.app.folders.data)
     if project := location.project:
-        folder /= f"projects/{project.key if location.per_worktree else project.shared_key}"
-    path = folder / f"{location.name}.sqlite"
-    return services.keep((SqliteStore, path), lambda: SqliteStore(path), idle=3600)
+        folder += f"/projects/{project.key if location.per_worktree else project.shared_key}"
+    path = f"{folder}/{location.name}.sqlite"
+    return services.keep((SqliteStore, path), lambda: SqliteStore(Path(path)), idle=3600)

@@ -41,19 +41,22 @@ class Passes:
 
     def grant_connection(self) -> None:
         """Open the gate for this connection."""
-        self._grant(f"connection {self._caller.owner} {self._caller.id}", _CONNECTION_SECONDS)
+        holder = f"connection {self._caller.owner} {self._caller.id}"
+        # Most briefings are a connection's second or later, and need not write.
+        if not (self._project and self._holds(holder, _CONNECTION_SECONDS - _CLIENT_SECONDS)):
+            self._grant(holder, _CONNECTION_SECONDS)
 
     def grant_client(self) -> None:
         """Open it for 24 hours for this client; for every client if the caller names none."""
         self._grant(f"client {self._caller.owner} {self._caller.client}", _CLIENT_SECONDS)
 
-    def _holds(self, holder: str) -> bool:
+    def _holds(self, holder: str, seconds: float = 0) -> bool:
         # A call with no project has none to be briefed on, so a pass for any project serves.
         query = "SELECT 1 FROM passes WHERE holder = ? AND project = coalesce(?, project)"
         with self._database.read() as db:
             return bool(
                 db.execute(
-                    f"{query} AND expires > ?", [holder, self._project, time.time()]
+                    f"{query} AND expires > ?", [holder, self._project, time.time() + seconds]
                 ).fetchone()
             )
 

@@ -119,6 +119,11 @@ class Library(View[Pattern]):
         with self.reading() as patterns:
             return dict(patterns)
 
+    def is_empty(self) -> bool:
+        """Whether it holds no pattern."""
+        with self.reading() as patterns:
+            return not patterns
+
     def some(self, ids: Iterable[str]) -> dict[str, Pattern]:
         """Give those of the patterns that still exist."""
         with self.reading() as patterns:

@@ -24,8 +24,9 @@ _LEAST_RELEVANCE = 0.5  # Text that nobody asked for must clear a higher bar tha
 
 def briefing(request: SectionRequest, services: Services) -> str | None:
     """List the patterns for this stack and task."""
-    here = identify(services)
-    if not here.keys or not request.task.strip():
+    if not request.task.strip() or open_library(services).is_empty():
+        return None
+    if not (here := identify(services)).keys:
         return None
     stack = _stacks.detected(services.get(Stack))
     found, _ = find(

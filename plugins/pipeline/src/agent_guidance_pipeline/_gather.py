@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import logging
 import threading
 import time
@@ -14,6 +16,8 @@ log = logging.getLogger(__name__)
 _MARKER_BYTES = 60
 # Most tasks leave some sections empty, so each is offered more than its strict share.
 _OVERBOOKING = 1.3
+# Quick sections cost least in one thread. Those not begun by then get a thread each.
+_IN_TURN_SECONDS = 0.025
 
 
 def gather(
@@ -58,9 +62,19 @@ def gather(
             log.warning("section %s failed", section.name, exc_info=True)
             outcomes[section.name] = error
 
-    threads = [threading.Thread(target=run, args=[section], daemon=True) for section in sections]
-    for thread in threads:
-        thread.start()
+    waiting = collections.deque(sections)
+
+    def run_waiting() -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                run(waiting.popleft())
+
+    def start() -> threading.Thread:
+        (thread := threading.Thread(target=run_waiting, daemon=True)).start()
+        return thread
+
+    (first := start()).join(min(_IN_TURN_SECONDS, seconds / 16))
+    threads = [first, *(start() for _ in range(len(waiting)))]
     for thread in threads:
         thread.join(max(0, deadline - time.monotonic()))
     return _assemble(sections, dict(outcomes), budget, services)

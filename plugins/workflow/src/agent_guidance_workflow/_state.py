@@ -71,7 +71,8 @@ def renew(services: Services) -> None:
 def _store_in_use(services: Services) -> Store:
     """Let an agent that enters another worktree take its workflow along, if none runs there."""
     project, store = services.get(Project), open_store(services)
-    if services.caller.interface not in ("mcp", "hook") or _read(store, services).stage:
+    caller = services.caller
+    if caller.confined or caller.interface not in ("mcp", "hook") or _read(store, services).stage:
         return store
     started_in = services.app.services(services.caller).project
     if (

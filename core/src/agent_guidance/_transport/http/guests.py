@@ -22,6 +22,9 @@ from .tokens import Holder
 T = TypeVar("T")
 VISIT = "agent_guidance.visit"
 RUNNING_PER_TOKEN = 4
+# Threads that compete for the interpreter cost more than they gain, so calls start a few at a
+# time. One that takes longer than this probably waits for something, and lets the next start.
+_STARTING_AT_ONCE, _QUICK_SECONDS = 2, 0.04
 # These describe the client that started the server, and no remote one.
 _NOT_PASSED_ON = "AGENT_PROJECT_", "AGENT_CLIENT_", *VARIABLE_PREFIXES
 
@@ -80,6 +83,7 @@ class GuestAdapter(Adapter):
 
     def __init__(self, app: App, anyone: Caller) -> None:
         super().__init__(app, lambda ctx: _visit(ctx).caller, anyone)
+        self._starting = asyncio.Semaphore(_STARTING_AT_ONCE)
         self._turns: dict[str, asyncio.Semaphore] = collections.defaultdict(
             lambda: asyncio.Semaphore(RUNNING_PER_TOKEN)
         )
@@ -93,21 +97,19 @@ class GuestAdapter(Adapter):
         return result
 
     async def _work(self, ctx: Context, function: Callable[[Caller], T], caller: Caller) -> T:
-        turn, loop = self._turns[caller.owner], asyncio.get_running_loop()
+        turn, running = self._turns[caller.owner], None
         await turn.acquire()
-
-        # The turn ends with the thread's work. Hanging up must not free it for one more call.
-        def work(caller: Caller) -> T:
-            try:
-                return function(caller)
-            finally:
-                loop.call_soon_threadsafe(turn.release)
-
-        running = asyncio.ensure_future(super()._work(ctx, work, caller))
         try:
+            async with self._starting:
+                running = asyncio.create_task(super()._work(ctx, function, caller))
+                # The turn ends with the thread's work, or hanging up would free it for one more.
+                running.add_done_callback(lambda _: turn.release())
+                await asyncio.wait([running], timeout=_QUICK_SECONDS)
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             caller.cancelled.set()
+            if running is None:
+                turn.release()
             raise
 
 

@@ -12,6 +12,7 @@ from agent_guidance_search import read_task
 
 from .._query.access import Access, was_synced
 from .._query.answer import as_text, node_line
+from .._query.caller import home_for
 from .._query.changes import obligations
 from .._query.handles import guarded
 from .._query.hiding import harnesses_over, hidden_claims
@@ -23,6 +24,8 @@ _SHOWN = 8
 
 def briefing(request: SectionRequest, services: Services) -> Reply | None:
     """List the requirements, plan steps, contracts and documents that a task touches."""
+    if not home_for(services).projects():
+        return None
     task = read_task(request.task)
     with _quiet_without_graph(services):
         access = Access.of(services)

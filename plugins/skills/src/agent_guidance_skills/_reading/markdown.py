@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ def opening(text: str) -> tuple[str, str]:
     return heading, paragraph
 
 
-def sections(text: str) -> list[str]:
+@functools.lru_cache(64)
+def sections(text: str) -> Sequence[str]:
     """Cut a text before each heading of the first three levels."""
     lines = text.split("\n")
     starts = [
@@ -46,7 +48,8 @@ def sections(text: str) -> list[str]:
     return list(filter(None, parts))
 
 
-def code_blocks(text: str) -> list[tuple[str, range]]:
+@functools.lru_cache(256)
+def code_blocks(text: str) -> Sequence[tuple[str, range]]:
     """Give each fenced block's language, in lowercase, and the numbers of its lines."""
     return [
         (language_of(token), range(*token.map))
