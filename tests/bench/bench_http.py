@@ -1,15 +1,18 @@
 """Fifty HTTP clients at once, on loopback, each asking for briefings back to back.
 
 `calls=N` sets the calls of each client, and `python=PATH` measures another install's server.
+The project is empty, or a copy of `served=FOLDER`. On a busy machine, pass `timeout=SECONDS`.
 """
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from agent_guidance.testing import commit
 from agent_guidance.testing.http import HttpServer
 from harness import cpu_seconds
 
@@ -33,7 +36,10 @@ def run(bench):
     program = bench.option("python", sys.executable), "-P", "-m", "agent_guidance"
     tokens = {f"client{n}": f"benchmark-token-{n:02}" for n in range(CLIENTS)}
     patience = {"timeout": float(given)} if (given := bench.option("timeout", "")) else {}
-    with bench.cli(bench.project(), AGENT_GUIDANCE_HTTP_TOKENS=json.dumps(tokens)) as cli:
+    project = bench.project()
+    if served := bench.option("served", ""):
+        commit(shutil.copytree(served, project, dirs_exist_ok=True))
+    with bench.cli(project, AGENT_GUIDANCE_HTTP_TOKENS=json.dumps(tokens)) as cli:
         for words in (["index"], ["daemon", "stop"]):
             options = {"env": cli.env, "cwd": cli.cwd, "capture_output": True}
             subprocess.run([*program, *words], check=True, **options)

@@ -44,6 +44,8 @@ def find_landing(services: Services, text: str, seconds: float) -> Landing:
     index, history = open_index(services), open_history(services)
     if not (mark := index.catch_up(seconds, links=False, impatient=True)):
         return Landing(ready=False)
+    if not services.project.listing().files:
+        return Landing()
     history.wait(min(seconds / 3, _HISTORY_SECONDS))
     chosen = services.get(Settings).briefing_weights
     model = load_model(Path(chosen).expanduser() if chosen else WEIGHTS)

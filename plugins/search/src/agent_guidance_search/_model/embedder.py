@@ -59,7 +59,7 @@ class Embedder:
         self._steps: collections.deque[Callable[[], bool]] = collections.deque()
         self._worker: threading.Thread | None = None
         self._closed = False
-        self._asking = threading.Lock()
+        self._asking = [threading.Lock() for _ in range(4)]
         self._remembered = functools.lru_cache(64)(self._meaning)
 
     @property
@@ -90,7 +90,8 @@ class Embedder:
 
     def meaning(self, query: str) -> Meaning:
         """Embed a query; the sections of a briefing, which all ask at once, share the work."""
-        with self._asking:
+        # Equal queries wait for each other. Others may run on another core meanwhile.
+        with self._asking[hash(query) % len(self._asking)]:
             return self._remembered(query)
 
     def cached(self, passages: Sequence[str]) -> list[NDArray[np.float32] | None]:

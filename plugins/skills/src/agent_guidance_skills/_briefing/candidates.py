@@ -50,7 +50,7 @@ def candidates(library: Library, stack: Stack, task: Task) -> tuple[list[Candida
 
     The project's own skills are compared only with each other, so that none is crowded out.
     """
-    title, whole = subject(task.title), subject(task.gist[:_QUERY_CHARACTERS])
+    title, whole = subject(task.title), query_for(task)
     named = _frameworks_named(task.title, stack)
     known = named | _frameworks_named(task.prose, stack)
     # Naming the project's own framework does not say which of its skills is meant.
@@ -93,6 +93,11 @@ def candidates(library: Library, stack: Stack, task: Task) -> tuple[list[Candida
             opens = bool(opening) and opening[0] in about and not about.isdisjoint(opening[1:])
             found.append(Candidate(match, signs, opens, its_names, features))
     return found, note
+
+
+def query_for(task: Task) -> str:
+    """Give the text to search by. Skills and their sections share it, so it is embedded once."""
+    return subject(task.gist[:_QUERY_CHARACTERS])
 
 
 def subject(text: str) -> str:

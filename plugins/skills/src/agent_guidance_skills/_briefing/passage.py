@@ -12,7 +12,7 @@ from agent_guidance_stack import Stack
 
 from .._reading.entry import Entry
 from .._reading.markdown import code_blocks, sections
-from .candidates import subject
+from .candidates import query_for, subject
 from .suitability import passage_suits, suits
 
 _FIELDS = {"heading": 2.5, "text": 1.0}
@@ -33,7 +33,7 @@ def passage(services: Services, entry: Entry, task: Task, room: int) -> str:
         return ""
     parts = [part for part in sections(entry.body()) if "\n" in part]
     parts = [part for part in parts if not _SAYS_NOTHING.match(part)] or parts
-    ranked = (parts[number] for number in _ranked(services, entry, parts, task.gist))
+    ranked = (parts[number] for number in _ranked(services, entry, parts, query_for(task)))
     best = next((part for part in ranked if passage_suits(part, stack, task.title)), None)
     return _quoted(best, room) if best else ""
 

@@ -44,12 +44,11 @@ def sources(services: Services) -> list[Source]:
     if project and project.readable:
         places = [*(("", client) for client in _IN_PROJECT), *_packages(project, services)]
         for package, client in places:
-            folder = project.root / package / client / "skills"
-            found.append(Source("project", folder, project.root, package=package))
+            if os.path.isdir(folder := os.path.join(project.root, package, client, "skills")):
+                found.append(Source("project", Path(folder), project.root, package=package))
     own = [services.get(Folders).config / "skills", *map(named, chosen.folders)]
-    found += [
-        Source("user", folder) for folder in (*own, *(home / f"{p}/skills" for p in _IN_HOME))
-    ]
+    own += map(Path, filter(os.path.isdir, (f"{home}/{client}/skills" for client in _IN_HOME)))
+    found += [Source("user", folder) for folder in own]
     outside = Outside(services)
     # A damaged record costs only the libraries; `Library.unreadable` names it.
     with contextlib.suppress(GuidanceError):
