@@ -304,3 +304,13 @@ def test_commits_are_read_with_their_files(shop):
     assert [each.id for each in Code.read_commits(shop, ["HEAD"], paths=["mail.py"])] == [first.id]
     with pytest.raises(GuidanceError, match="git log failed"):
         list(Code.read_commits(shop, ["absent"]))
+
+
+def test_a_worktree_has_the_history_of_its_own_branch(shop, brief, tmp_path):
+    change(shop, "money é.py", "Fix rounding of totals")
+    change(shop, "mail.py", "Fix rounding of totals again")
+    assert "mail.py" in brief()
+    worktree = ["git", "worktree", "add", "-q", "--detach", tmp_path / "other", "HEAD^"]
+    subprocess.run(worktree, cwd=shop, check=True)
+    text = brief(root=tmp_path / "other")
+    assert "money é.py" in text and "mail.py" not in text
