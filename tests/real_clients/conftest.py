@@ -141,7 +141,7 @@ model_providers.m = {{name = "m", base_url = "{url}/v1", wire_api = "responses"}
     def write(self, path, text):
         return (
             "apply_patch",
-            f"*** Begin Patch\n*** Add File: {path.name}\n+{text}\n*** End Patch\n",
+            f"*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n",
         )
 
     def shell(self, command):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -12,9 +13,7 @@ FILES = {
     "billing/invoice.py": "def round_invoice_total(cents, rate):\n    return round(cents * rate)\n",
     "docs/AGENTS.md": "Write British English in this folder.\n",
     "shipping/label.py": "def print_label(address):\n    return address.upper()\n",
-    "start.sh": "cat local.conf\n",
-    "example.conf": "port = 1\n",
-    ".gitignore": "local.conf\n",
+    ".gitignore": "var/\n",
 }
 
 
@@ -36,7 +35,7 @@ def recorded(session):
 def test_a_task_is_briefed_a_fix_is_learned_and_the_work_resumes(session):
     set_up(session)
     client, project = session.client, session.cli.cwd
-    start, mend = client.shell("sh start.sh"), client.shell("cp example.conf local.conf")
+    start, mend = client.shell("touch var/app.pid"), client.shell("mkdir var")
     first, *_, last = session.turn(
         TASK,
         session.tool("task_pipeline", task="rounding"),
@@ -55,7 +54,7 @@ def test_a_task_is_briefed_a_fix_is_learned_and_the_work_resumes(session):
         ("fix_learned", "after_tool"),
     } <= {(each["kind"], each["via"]) for each in entries}
 
-    (project / "local.conf").unlink()
+    shutil.rmtree(project / "var")
     resume = session.tool("task_pipeline", task="Continue where we left off")
     first, asked, failed, *_ = session.turn(
         "Continue where we left off", resume, start, mend, start
@@ -63,15 +62,16 @@ def test_a_task_is_briefed_a_fix_is_learned_and_the_work_resumes(session):
     for fact in ("Branch: main", "docs/tax.md (new)", TASK, "exit 4"):
         assert first.count(fact) == 2, fact  # At the session's start, and with the prompt.
         assert asked.count(fact) > 2, fact
-    assert "best matches" not in first
-    assert "observed" in failed and "cp example.conf local.conf" in failed
+    assert "code that best matches this request" not in first
+    assert "observed" in failed and "mkdir var" in failed
     assert "55% (1/1)" in session.cli("patterns", "list").stdout
     assert len(recorded(session)) == 2
 
 
 def test_a_subagent_hears_the_task(session):
     set_up(session)
-    session.turn(f"Delegate this: {TASK}", *session.client.delegate())
+    # The model knows the main agent by the last word, which is past what a subagent is told.
+    session.turn(f"{TASK}. " * 6 + "Delegate", *session.client.delegate())
     assert "your work is part of a session whose task is" in str(session.model.subagent_requests[0])
 
 
@@ -102,8 +102,10 @@ def test_a_daemon_that_hangs_adds_nothing_and_holds_nobody_up(session):
 
     session.model.events = events
     try:
-        *_, last = session.turn("hi", client.shell("sh start.sh"), client.write(file, "RATE = 2"))
+        *_, last = session.turn(
+            "hi", client.shell("touch var/app.pid"), client.write(file, "RATE = 2")
+        )
     finally:
         os.kill(daemon, signal.SIGCONT)
-    assert file.exists() and "local.conf" in last
+    assert file.exists() and "No such file" in last
     assert "tied to" not in last

@@ -65,6 +65,7 @@ def test_a_task_beside_it_gets_both(worked):
     ("command", "output", "mended"),
     [
         ("pytest tests/test_a.py", "", True),
+        ("pytest tests/", "", True),
         ("uv run python -m pytest -x", "", True),
         ("agent-guidance run -- pytest", "", True),
         ("pytest 2>&1 | tail -5", "3 passed", True),

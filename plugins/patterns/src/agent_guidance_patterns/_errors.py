@@ -24,16 +24,19 @@ _FAILURE = re.compile(
     r"\b(?:ERROR|FATAL|FAIL|FAILED|panicked at"
     r"|command not found|Permission denied|Segmentation fault)\b"
 )
-# What a build tool says after the error of a program that it ran.
+# What a tool says around an error: that a step failed, a count, a banner, its usage.
 _CONSEQUENCE = re.compile(
     r"""(?x) ld\ returned\ \d | link(?:er\ command|ing\ with\ \S{1,99})\ failed | \]\ Error\ \d
       | [Cc]ompilation\ (?:aborted|terminated|failed) | could\ not\ compile | aborting\ due\ to
+      | \b\d{1,9}\ (?:errors?|failed|failures?)\b | ^[=_!-]{3} | \b[Uu]sage:
       | Configuring\ incomplete | ^npm\ (?:ERR!|error)\ (?:code|errno|syscall|path|A\ complete)"""
 )
 _COMPLAINT = re.compile(
     r"""(?ix) undefined\ reference | can't | cannot | could\ not | unable\ to | not\ found | denied
-      | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set"""
+      | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set | mismatch"""
 )
+_TRACEBACK = "Traceback (most recent call last)"
+_RAISED = re.compile(r"(?:\w++\.)*+[A-Z]\w++: ")
 _FRAME = re.compile(r'\s*+(?:at\s|File "|Traceback \(|raise\s|throw\s|except\s|\d*\s*+\|)')
 _PIECE = re.compile(r"""[^\s'"`‘’“”()\[\]{}<>,;=]+""")
 _PATH = re.compile(
@@ -92,7 +95,7 @@ def messages(text: str) -> list[str]:
     for line in _alarming_lines(text):
         if (label := _LABEL.search(line)) and not _FRAME.match(line):
             found[line[label.start() :].strip()] = None
-    ordered = reversed(found) if "Traceback (most recent call last)" in text else found
+    ordered = reversed(found) if _TRACEBACK in text else found
     return list(ordered)[:_MESSAGES]
 
 
@@ -113,7 +116,10 @@ def cause(output: str) -> str:
     lines = [line for line in lines if not _CONSEQUENCE.search(line)]
     text = "\n".join(lines)
     said = [line.strip() for line in lines if not _FRAME.match(line)]
-    choices = [*messages(text), *filter(_COMPLAINT.search, said), *_alarming_lines("\n".join(said))]
+    # A Python exception need not have "Error" in its name.
+    raised = filter(_RAISED.match, reversed(said)) if _TRACEBACK in text else ()
+    choices = [*messages(text), *raised, *filter(_COMPLAINT.search, said)]
+    choices += _alarming_lines("\n".join(said))
     if len(lines) == 1:
         choices += said
     telling = (line for line in choices if is_telling(stable_words(line[:_LINE_CHARACTERS])))

@@ -109,6 +109,10 @@ def main_command(commands: list[Command]) -> Command | None:
 
 def covers(passed: tuple[str, ...], failed: tuple[str, ...]) -> bool:
     """Whether one identity runs all that another does, as `pytest` does for `pytest a.py`."""
+    folder = passed[-1].rstrip("/")
+    inside = failed[-1].startswith((f"{folder}/", f"{folder}::"))
+    if len(passed) > 2 and passed[:-1] == failed[:-1] and inside:
+        return True
     narrowing = failed[len(passed) :]
     if failed[: len(passed)] != passed or (narrowing and passed[-1] in known()["interpreters"]):
         return False

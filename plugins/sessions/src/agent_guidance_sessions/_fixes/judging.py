@@ -20,7 +20,7 @@ _MOST_COMMANDS, _MOST_LINES, _MOST_CHARACTERS = 4, 12, 1_100
 _TYPO_LIKENESS = 0.75
 # Errors that say only that the code is wrong, or that the run was unlucky.
 _PASSING = re.compile(
-    r"""(?ix) assert | \bexpected\b | ^\W*+fail(?:ed)?\b | \btests?\ failed | snapshot
+    r"""(?ix) \bassert | \bexpected\b | ^\W*+fail(?:ed)?\b | \btests?\ failed | snapshot
       | syntax\ ?error | indentationerror | (?:json|toml)decodeerror | parse\ ?error | jsonparse
       | timed?\ ?out | temporar(?:y|ily) | try\ again | too\ many\ requests | rate\ limit
       | service\ unavailable | bad\ gateway | connection\ ?reset | econnreset"""
@@ -43,7 +43,6 @@ _IMPORT_LINE = re.compile(
     r"""(?x) \s*+ (?: (?:from|import|use|using|require|require_relative|extern\ crate) \b
       | \#\s*+include | (?:const|let|var)\ [^=]*+=\s*+require\( )"""
 )
-_IMPORT_WORDS = {"from", "import", "as", "use", "using", "require", "include", "const", "let", "h"}
 _WORD = re.compile(r"[^\W_]++")
 _QUOTED = re.compile(r"""(?<!\w)['"`‘]([^\s'"`‘’]{1,200}+)['"`’]""")
 # These are in so many errors and commands that they tie none to another.
@@ -101,7 +100,11 @@ def _that_mattered(commands: Sequence[Command], error: str, *, lacking: bool) ->
         idle = not lacking and _adds_a_package(command)
         return _prepares(command) and _adding(command) not in beaten and not idle
 
-    return [each for each in commands if each in naming or may_matter(each)]
+    chosen = [each for each in commands if each in naming or may_matter(each)]
+    # To delete a folder and then install or build is to do that afresh.
+    earlier = commands[: commands.index(chosen[-1])] if chosen else []
+    wipes = [each for each in earlier if each.words[:2] in (("rm", "-rf"), ("rm", "-r"))]
+    return [each for each in commands if each in chosen or each in wipes]
 
 
 def _adds_a_package(command: Command) -> bool:
@@ -152,8 +155,10 @@ def _corrects_an_import(edit: Edit) -> bool:
     """Whether the same thing is now imported another way. A forgotten or misspelt one is a slip."""
     lines = [*edit.removed, *edit.added]
     replaced = bool(edit.removed and edit.added) and all(map(_IMPORT_LINE.match, lines))
-    old, new = (set(_WORD.findall(" ".join(each))) for each in (edit.removed, edit.added))
-    return replaced and bool((old & new) - _IMPORT_WORDS) and not _is_a_typo(edit)
+    # What is imported is named last, but for the suffix of a C header.
+    names = (_WORD.findall(line.replace(".h", " "))[-1:] for line in edit.removed)
+    kept = {name for last in names for name in last} <= set(_WORD.findall(" ".join(edit.added)))
+    return replaced and kept and not _is_a_typo(edit)
 
 
 def _is_a_typo(edit: Edit) -> bool:

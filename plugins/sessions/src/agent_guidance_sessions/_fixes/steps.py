@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import fnmatch
 import os
+import re
 from pathlib import Path
 
 import attrs
@@ -16,6 +17,7 @@ _LARGEST_FILE = 200_000
 _MOST_STEPS = 30
 # Comparing takes quadratic time, and a longer change is no small diff anyway.
 _MOST_COMPARED = 400
+_DEFINITION = re.compile(r"(?:async |export )?+(?:def|class|function|fn) ")
 
 
 @attrs.frozen
@@ -35,6 +37,8 @@ class Edit:
     @property
     def is_configuration(self) -> bool:
         """Whether the file says how the project is built, run or set up."""
+        if any(map(_DEFINITION.match, self.added)):
+            return False  # Code is being written, if in a file such as conftest.py.
         name = self.path.rpartition("/")[2].lower()
         return any(fnmatch.fnmatchcase(name, pattern) for pattern in known()["configuration"])
 
