@@ -29,10 +29,11 @@ _CONSEQUENCE = re.compile(
     r"""(?x) ld\ returned\ \d | link(?:er\ command|ing\ with\ \S{1,99})\ failed | \]\ Error\ \d
       | [Cc]ompilation\ (?:aborted|terminated|failed) | could\ not\ compile | aborting\ due\ to
       | \b\d{1,9}\ (?:errors?|failed|failures?)\b | ^[=_!-]{3} | \b[Uu]sage:
+      | ld:\ (?:final\ link\ )?failed | ^CMake\ Error\ at\ \S{1,300}\ \(\w{1,99}\):$
       | Configuring\ incomplete | ^npm\ (?:ERR!|error)\ (?:code|errno|syscall|path|A\ complete)"""
 )
 _COMPLAINT = re.compile(
-    r"""(?ix) undefined\ reference | can't | cannot | could\ not | unable\ to | not\ found | denied
+    r"""(?ix) undefined\ reference | can't | can\ ?not | could\ not | unable\ to | not\ found | denied
       | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set | mismatch"""
 )
 _TRACEBACK = "Traceback (most recent call last)"
@@ -117,7 +118,8 @@ def cause(output: str) -> str:
     text = "\n".join(lines)
     said = [line.strip() for line in lines if not _FRAME.match(line)]
     # A Python exception need not have "Error" in its name.
-    raised = filter(_RAISED.match, reversed(said)) if _TRACEBACK in text else ()
+    by_pytest = [line[1:].strip() for line in said if line.startswith("E  ")]
+    raised = filter(_RAISED.match, reversed(said if _TRACEBACK in text else by_pytest))
     choices = [*messages(text), *raised, *filter(_COMPLAINT.search, said)]
     choices += _alarming_lines("\n".join(said))
     if len(lines) == 1:

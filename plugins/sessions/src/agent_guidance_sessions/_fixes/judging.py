@@ -35,6 +35,7 @@ _IMPORTING = re.compile(
 _LACKING = re.compile(
     r"""(?ix) not\ ?found | no\ such | (?:cannot|can't)\ (?:find|open|load|locate) | unable\ to
       | could\ not\ (?:find|load|connect|resolve) | does\ not\ exist | missing | no\ rule
+      | already\ exists
       | denied | refused | in\ use | locked | not\ (?:set|installed|configured|supported)
       | undefined\ reference | outdated | out\ of\ date | stale | unsupported
       | (?-i:\bE[A-Z]{4,12}:)"""
@@ -66,6 +67,8 @@ def fix_for(
     source = [edit for edit in edits if not edit.is_configuration]
     importing = bool(_IMPORTING.search(error) or _MODULE_SYNTAX.search(error))
     environmental = importing or bool(_LACKING.search(error))
+    if importing and any(each.words[0] == "touch" for each in commands):
+        return None  # The module is being written.
     if source and (not environmental or not (commands or settings) or _touches(source, error)):
         # The source may be what mended it.
         imports = importing and not commands and all(map(_corrects_an_import, source))
@@ -163,6 +166,8 @@ def _corrects_an_import(edit: Edit) -> bool:
 
 def _is_a_typo(edit: Edit) -> bool:
     old, new = (set(_WORD.findall(" ".join(lines))) for lines in (edit.removed, edit.added))
+    if old == new and edit.removed:
+        return True  # Only its punctuation has changed.
     if len(old - new) != 1 or len(new - old) != 1:
         return False
     wrong, right = (old - new).pop()[:100], (new - old).pop()[:100]
