@@ -145,3 +145,9 @@ def test_scores_never_rise(make_app):
         results = app.call("guidance", operation="search", query=query).data["results"]
         scores = [each["relevance"] for each in results]
         assert len(scores) > 3 and scores == sorted(scores, reverse=True)
+
+
+def test_a_skill_that_is_only_a_guess_is_not_quoted(make_app):
+    app = make_app("search", "stack", "skills", "pipeline")
+    task = "Cookies with Max-Age=0 are not expired by the CookieJar"
+    assert "Cache-Control" not in app.call("task_pipeline", task=task).text

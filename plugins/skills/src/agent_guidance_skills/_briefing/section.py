@@ -14,7 +14,7 @@ from .offer import offer
 from .passage import passage
 
 _OFFERED, _PASSAGE_BYTES, _WIDTH = 3, 1200, 130
-_CLEAR_LEAD = 0.15  # In the chance of being on topic.
+_CLEAR_LEAD, _LIKELY = 0.15, 0.5  # In the chance of being on topic.
 
 
 def section(request: SectionRequest, services: Services) -> Reply | None:
@@ -54,12 +54,12 @@ def _why(match: Match) -> str:
 
 
 def _worth_quoting(matches: Sequence[Match]) -> Entry | None:
-    """Give the best skill, unless another is as good: then the agent is the better judge.
+    """Give the best skill, unless it is a guess or another is as good: the agent then judges.
 
     A project's own skill is a stranger's words until the agent asks for it, and no other skill's
     advice is put in its way.
     """
     best, *others = matches
     lead = best.relevance - max((other.relevance for other in others), default=0)
-    is_clear = lead >= _CLEAR_LEAD or (best.relevance and not others)
+    is_clear = lead >= _CLEAR_LEAD and best.relevance >= _LIKELY
     return best.entry if is_clear and best.entry.origin != "project" else None
