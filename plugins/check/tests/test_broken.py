@@ -302,3 +302,11 @@ def test_a_definition_that_is_no_longer_exported(repository):
     repository.commit({"a.ts": "export function f() {}\n", "b.ts": "import {f as g} from './a'\n"})
     assert repository.replace("a.ts", "export ", "").places() == ["b.ts:1"]
     assert repository.replace("a.ts", "{}", "{}\nexport {\n  f,\n}").places() == []
+
+
+def test_a_spread_in_go_hides_no_missing_argument(repository):
+    calls = "package p\nfunc a(xs []int) {\n\tmany(1, xs...)\n\tone(made())\n}\n"
+    defined = "package p\nfunc many(n int, r ...int) {}\nfunc one(n int) {}\nfunc made() int {}\n"
+    repository.commit({"a.go": calls, "b.go": defined})
+    assert repository.replace("b.go", "(n int", "(n, m int").places() == ["a.go:3", "a.go:4"]
+    assert repository.replace("b.go", "made() int", "made() (int, int)").places() == ["a.go:3"]

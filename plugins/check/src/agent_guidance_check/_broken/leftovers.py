@@ -28,7 +28,8 @@ def find_leftovers(removals: Sequence[Removal], worlds: Worlds) -> Iterator[Find
         suspects = removed.suspects()
         for path in suspects:
             by_file[path][removed.removal.word].append(removed)
-        if suspects and removed.removal.kind == "method" and not removed.is_unique:
+        lives_on = removed.removal.successor and not removed.removal.is_renamed
+        if suspects and removed.removal.kind == "method" and not (lives_on or removed.is_unique):
             worlds.shared_names.add((removed.key[0], removed.removal.word))
         yield from removed.overrides()
     for path, by_word in sorted(by_file.items()):

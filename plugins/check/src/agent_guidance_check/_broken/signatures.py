@@ -96,7 +96,7 @@ class _Signature:
             doubt = "" if is_distinctive(self._word) else "matched by name only"
         else:
             return
-        passed = use.arguments
+        passed = use.arguments and self._counted(use.arguments, path, now.sites[0][1])
         if not passed or all(misfit(each.parameters, passed) for each in self._old):
             return
         reasons = [misfit(each.parameters, passed) for each in self._new]
@@ -107,6 +107,20 @@ class _Signature:
                 unsure = unsure or ("" if shift else self._tolerated(path, reason))
                 problem = f"calls {self._where} and {reason}"
                 yield judged(path, line, problem, self._file.path, unsure)
+
+    def _counted(self, passed: Arguments, path: str, line: int) -> Arguments:
+        """Count what a spread passes in Go, where it cannot fill just any parameters."""
+        old = self._old[0].parameters or ()
+        if not passed.spread or self._file.new.facts.language != "go":
+            return passed
+        if passed.positional or any(each.kind == "rest" for each in old):
+            return passed._replace(spread=not passed.positional)
+        # In `f(g())`, `g` gives as many results as `f` took, unless it has changed too.
+        text, files = self._worlds.version(path).text(line, line), self._worlds.change.files
+        changed = {last_part(name) for file in files.values() for name in file.edit.names}
+        if any(f"{word}(".encode() in text for word in changed - {self._word}):
+            return passed
+        return Arguments(len(_by_position(old)))
 
     def _is_untouched(self, path: str, caller: str) -> bool:
         file = self._worlds.change.files.get(path)
