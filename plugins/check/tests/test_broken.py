@@ -310,3 +310,14 @@ def test_a_spread_in_go_hides_no_missing_argument(repository):
     repository.commit({"a.go": calls, "b.go": defined})
     assert repository.replace("b.go", "(n int", "(n, m int").places() == ["a.go:3", "a.go:4"]
     assert repository.replace("b.go", "made() int", "made() (int, int)").places() == ["a.go:3"]
+
+
+@pytest.mark.parametrize(("mark", "section"), [("", "Broken"), ("@Override ", "Possibly broken")])
+def test_a_library_base_may_have_the_overload_only_if_that_was_overridden(
+    repository, mark, section
+):
+    page = f"package p;\nclass A extends lib.Base {{\n  {mark}void showPage(int a) {{}}\n}}\n"
+    repository.commit(
+        {"A.java": page, "B.java": "package p;\nclass B { B(A a) { a.showPage(1); } }"}
+    )
+    assert repository.replace("A.java", "int a", "int a, int b").places(section) == ["B.java:2"]

@@ -33,6 +33,12 @@ def is_inherent(version: Version, symbol: Symbol) -> bool:
     return header.startswith(b"impl") and b" for " not in header and header.endswith(b"{")
 
 
+def is_marked_override(version: Version, symbol: Symbol) -> bool:
+    """Whether a method says that it replaces one of a base."""
+    head = version.text(symbol.first_line, symbol.head_line)
+    return b"@Override" in head or b"override " in head
+
+
 def same_family(path: str, other: str) -> bool:
     """Whether the code in one file can refer to that in another."""
     return family_of(path) == family_of(other)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_code import Facts, language_of, resolves_calls
 
-from .languages import DYNAMIC, is_comment, is_inherent, same_family
+from .languages import DYNAMIC, is_comment, is_inherent, is_marked_override, same_family
 from .removals import Removal, is_distinctive, last_part, owner_of
 from .values import Finding, judged
 from .worlds import Resolved, Worlds
@@ -219,8 +219,8 @@ class _Removed:
         above = self._worlds.relatives(self.key[0], self._owner, above=True)
         if outside := [name for path, name in above if not path]:
             return f"{outside[0]} may provide it"
-        heads = (old.text(each.first_line, each.head_line) for each in overloads)
-        if any(b"@Override" in head or b"override " in head for head in heads):
+        if any(is_marked_override(old, each) for each in overloads):
             return "it may be inherited"
         was, has = (each.facts.names.get(self._owner) for each in (old, self.removal.file.new))
-        return "it may now be derived" if was and was.bases != (has.bases if has else ()) else ""
+        lost_a_trait = was and was.bases != (has.bases if has else ())
+        return "it may now be derived" if lost_a_trait and old.facts.language == "rust" else ""

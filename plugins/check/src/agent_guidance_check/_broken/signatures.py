@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from agent_guidance_code import Arguments, Parameter, Symbol, language_of, misfit, resolves_calls
 
 from .._change import ChangedFile
-from .languages import CONSTRUCTORS, SCRIPTS, TAKES_EXTRA_ARGUMENTS, same_family
+from .languages import CONSTRUCTORS, SCRIPTS, TAKES_EXTRA_ARGUMENTS, is_marked_override, same_family
 from .removals import Removal, is_distinctive, last_part, owner_of
 from .values import Finding, judged
 from .worlds import Resolved, Worlds
@@ -156,6 +156,9 @@ class _Signature:
         return "a new decorator may adapt the call" if new - old - plain else ""
 
     def _inherited(self) -> str:
+        was_own = not any(is_marked_override(self._old_file.old, each) for each in self._old)
+        if was_own and is_distinctive(self._word):
+            return ""
         above = self._worlds.relatives(self._file.path, self._owner, above=True)
         outside = [name for path, name in above if not path]
         return f"{outside[0]} may have an overload that fits" if outside else ""
