@@ -87,6 +87,15 @@ RESOLVED = {
         "format",
         ["a.ts:2 ", "b.ts:2 ", "c.ts:2 ", "d.ts:2 d", "d.ts:3 d", "e.ts:2 "],
     ),
+    "an index whose files import from it": (
+        MONEY
+        | {
+            "src/all.ts": "export * from './money'\nexport * from './bill'\n",
+            "src/bill.ts": "import { format } from './all'\nformat(1)",
+        },
+        "format",
+        ["src/bill.ts:2 "],
+    ),
     "a wrapped default export": (
         {
             "card.tsx": "function Card() {}\nexport default memo(Card);\n",

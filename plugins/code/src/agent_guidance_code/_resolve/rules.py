@@ -150,13 +150,21 @@ class Rules:
         return self.world.remember(("star", path, name), lambda: self._starred(path, name), None)
 
     def _starred(self, path: str, name: str) -> Value | None:
-        for star in reversed(self.stars(path)):
-            if star.name == name:
-                continue
-            evaluate = functools.partial(self.evaluate, path, star)
-            source = self.world.remember(("source", path, star), evaluate, None)
+        def sources() -> Iterator[Value | None]:
+            for star in reversed(self.stars(path)):
+                if star.name != name:
+                    evaluate = functools.partial(self.evaluate, path, star)
+                    yield self.world.remember(("source", path, star), evaluate, None)
+
+        def defines(source: Value | None) -> bool:
+            return isinstance(source, Module) and bool(self.world.entry(source.path, name)[0])
+
+        # The files that an index gathers often import from it in turn, which would lead in a circle.
+        for source in itertools.chain(filter(defines, sources()), sources()):
             found = self.starred_member(path, source, name)
-            if isinstance(found, Defined | Module | Instance):
+            if isinstance(found, Module | Instance) or (
+                isinstance(found, Defined) and found.kind != OPAQUE
+            ):
                 return found
         return None
 
