@@ -139,6 +139,21 @@ def test_next_routes_come_from_paths(context):
     assert "route.ts:2 PUT /orders/[id]" in context("callers", query="PUT /orders/7").text
 
 
+def test_the_actions_inside_rails_resources(context):
+    routes = """Rails.application.routes.draw do
+  resources :orders do
+    member { post :pay }
+    collection { get "late" }
+    get "bill", to: "orders#invoice"
+  end
+end"""
+    actions = "".join(f"def {name}; end\n" for name in ("pay", "late", "invoice", "show"))
+    context.write({"routes.rb": routes, "a.rb": f"class OrdersController\n{actions}end\n"})
+    wanted = {"POST /orders/7/pay": "pay", "GET /orders/late": "late", "/orders/7/bill": "invoice"}
+    for query, action in wanted.items():
+        assert context("search", query=query).data["hits"][0]["symbol"].endswith(action)
+
+
 def test_a_handler_written_in_place_is_found_at_its_route(context):
     context.write({"app.js": "\napp.delete('/orders/:id', async (req, res) => {});\n"})
     assert context("search", query="DELETE /orders/7").text.startswith("- app.js:2 handles DELETE")

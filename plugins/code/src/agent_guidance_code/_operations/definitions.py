@@ -77,7 +77,13 @@ def matching_definitions(graph: Graph, query: str, path: str = "") -> list[Defin
     found = found or [each for each in named if _in_module(each, query)]
     if found:
         return found
-    defaults = here([each for each in graph.definitions(DEFAULT) if each.name == DEFAULT])
+    defaults = here(
+        [
+            each
+            for each in graph.definitions(DEFAULT)
+            if each.name == DEFAULT and each.kind != "method"
+        ]
+    )
     return [
         e
         for e in defaults

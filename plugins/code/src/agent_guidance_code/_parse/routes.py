@@ -10,7 +10,8 @@ A pattern of such a query has one of these captures, and those listed with it:
 
 `#set! method` gives the method if the text has none. `#set! actions` makes several routes of one,
 as in `GET / index, POST / create`; `only` and `except` capture text that selects among them.
-`#set! inside` is what a group adds after its `url`.
+`#set! inside` is what a group adds after its `url`, which then also names the controller of routes
+that capture an `action`; `#set! outside` takes that off again.
 """
 
 from __future__ import annotations
@@ -81,15 +82,23 @@ class _Routes:
                 self._named.setdefault(name.removesuffix("()"), []).append(above)
 
     def read(self) -> Iterator[RouteFact]:
-        around: list[tuple[int, str]] = []
+        around: list[tuple[int, str, str]] = []
         for role, node, captures, settings in self._matches:
             while around and around[-1][0] <= node.start_byte:
                 around.pop()
             outer = around[-1][1] if around else self._of_function(node)
             url = join_url(outer, self._prefix(self._router(captures)), self._url(captures))
+            controller = around[-1][2] if around else ""
             line = captures.get("url", [node])[0].start_point[0] + 1
             if role == "group" and "name" not in captures:
-                around.append((node.end_byte, join_url(url[:1_000], settings.get("inside") or "")))
+                url = url[:1_000].removesuffix(settings.get("outside") or "")
+                controller = self._url(captures) if "inside" in settings else controller
+                around.append(
+                    (node.end_byte, join_url(url, settings.get("inside") or ""), controller)
+                )
+            elif "action" in captures:
+                handlers = [self._by_name(f"{controller}#{self._url(captures)}")]
+                yield RouteFact(self._text(captures, "method").upper(), url, line, handlers)
             elif role == "mount" and self._text(captures, "handler") not in self._owners:
                 yield RouteFact("", url, line, self._handlers(captures["handler"][0]))
             elif role == "route" and "actions" in settings:

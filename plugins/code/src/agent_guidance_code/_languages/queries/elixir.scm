@@ -8,3 +8,5 @@
 (binary_operator operator: "|>" right: (identifier) @named)
 (unary_operator operator: "&" operand: (binary_operator left: (identifier) @maybe))
 [(alias) (atom)] @maybe
+(unary_operator operand: (call target: (identifier) @_attribute
+  (arguments (binary_operator left: (call target: (identifier) @label)))) (#eq? @_attribute "spec"))

@@ -13,3 +13,7 @@
   (#eq? @_f "resources") (#set! inside ":id"))
 (call method: (_) @_f arguments: (argument_list . [(string) (simple_symbol)] @url) block: (_) @group
   (#any-of? @_f "namespace" "scope"))
+; Inside `resources`, a route that names no handler goes to the action of its own name.
+(call method: (_) @method arguments: (argument_list . [(string) (simple_symbol)] @url @action)
+  (#any-of? @method "get" "post" "put" "patch" "delete") (#match? @action "^.\\w+.?$")) @route
+(call method: (_) @_f block: (_) @group (#eq? @_f "collection") (#set! outside ":id"))
