@@ -109,9 +109,14 @@ class Orders(val db: Db) {
 }
 
 
+def indexed(context, files):
+    """Wait for the index, since a search answers from a scan until that is ready."""
+    assert context.write(files)("architecture").ok
+
+
 @pytest.mark.parametrize("framework", PROJECTS)
 def test_a_route_leads_to_its_handler_and_back(context, framework):
-    context.write(PROJECTS[framework])
+    indexed(context, PROJECTS[framework])
     for query, name in (
         ("Where is POST /api/orders handled?", "create"),
         ("GET /api/orders/7", "show"),
@@ -133,7 +138,7 @@ def test_next_routes_come_from_paths(context):
         "src/app/cart/page.tsx": "export default function Cart() { return <p/> }\n",
         "pages/api/ping/index.js": "export default (req, res) => res.end()\n",
     }
-    context.write(files)
+    indexed(context, files)
     for query, name in (("PUT /orders/7", "PUT"), ("/cart", "Cart"), ("GET /api/ping", "default")):
         assert context("search", query=query).data["hits"][0]["symbol"] == name
     assert "route.ts:2 PUT /orders/[id]" in context("callers", query="PUT /orders/7").text
@@ -148,13 +153,13 @@ def test_the_actions_inside_rails_resources(context):
   end
 end"""
     actions = "".join(f"def {name}; end\n" for name in ("pay", "late", "invoice", "show"))
-    context.write({"routes.rb": routes, "a.rb": f"class OrdersController\n{actions}end\n"})
+    indexed(context, {"routes.rb": routes, "a.rb": f"class OrdersController\n{actions}end\n"})
     wanted = {"POST /orders/7/pay": "pay", "GET /orders/late": "late", "/orders/7/bill": "invoice"}
     for query, action in wanted.items():
         assert context("search", query=query).data["hits"][0]["symbol"].endswith(action)
 
 
 def test_a_handler_written_in_place_is_found_at_its_route(context):
-    context.write({"app.js": "\napp.delete('/orders/:id', async (req, res) => {});\n"})
+    indexed(context, {"app.js": "\napp.delete('/orders/:id', async (req, res) => {});\n"})
     assert context("search", query="DELETE /orders/7").text.startswith("- app.js:2 handles DELETE")
     assert "handles" not in context("search", query="GET /orders/7").text

@@ -349,6 +349,7 @@ def test_each_platform_s_version_has_the_callers(context):
             "#if 0\nnot code\n#elif B\nstatic DWORD b() {}\n#else\nBOOL c() {}\n#endif\n",
             "a b c",
         ),
+        ("a.d.ts", "declare const DEV: boolean\ninterface Box<A, out T> {}\n", "DEV Box"),
         (
             "a.dart",
             "import 'b.dart';\n@immutable\nclass A<T> extends B with C {\n"

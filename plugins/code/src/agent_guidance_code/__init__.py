@@ -15,19 +15,7 @@ A plugin adds a language by giving a `Language` to the hook `guidance_languages`
 from typing import TYPE_CHECKING, Any
 
 from ._briefing.values import Landing, LikelyDefinition, LikelyFile
-from ._facts import (
-    FORMAT,
-    Arguments,
-    Call,
-    Facts,
-    Link,
-    Links,
-    Parameter,
-    Reference,
-    Symbol,
-    Use,
-    misfit,
-)
+from ._facts import FORMAT, Call, Facts, Link, Links, Reference, Symbol, Use
 from ._index.commits import Commit
 from ._languages import MAX_SOURCE_BYTES, family_of, language_of, resolves_calls
 from ._parse.syntax import Framework, Shape, Syntax
@@ -37,6 +25,7 @@ from ._resolve.rules import Rules
 from ._resolve.values import Library, Module
 from ._resolver import Resolver, changed_keys
 from ._service import Code
+from ._signatures import Arguments, Parameter, misfit
 from ._usage import Definition, Usage
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ._facts import Arguments, Role
+from ._facts import Role
+from ._signatures import Arguments
 
 
 class Definition(NamedTuple):

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from agent_guidance import Database
 
-from .._facts import Arguments, Certainty, Facts, Links, Role, Route, last_part
+from .._facts import Certainty, Facts, Links, Role, Route, last_part
 from .._resolver import changed_keys
+from .._signatures import Arguments
 from .._usage import Definition as Definition
 
 Key = tuple[str, str]

@@ -19,6 +19,7 @@ from .shared import LITERAL, queries, words
 _ENDS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".vue")
 _EXTENSION = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?\Z")
 _BUILT = re.compile(r"\A(?:\./)?(?:dist|lib|build|out)(?:/(?:esm|cjs|es|types))?/")
+_VARIANCE = re.compile(r"out (?:(?<=<out )|(?<=[, ] out ))(?=[A-Z]\w*+(?:[,>]| = | extends ))")
 _GENERIC_SIGNATURE = re.compile(r"\A<(?:\Z|(?:const )?[A-Z]\w*+(?: extends |, | = |>\())")
 _SETTINGS = ("tsconfig.json", "jsconfig.json", "package.json", "deno.json")
 _GLOBALS = words(
@@ -142,11 +143,12 @@ def _targets(patterns: Mapping[str, Sequence[str]], spec: str) -> Iterator[str]:
 
 
 def repair_typescript(text: str) -> str:
-    """Write two things in a way that the grammar knows.
+    """Write three things in a way that the grammar knows.
 
-    These are `export type *`, and a generic call signature after one that has no semicolon.
+    These are `export type *`, a type parameter marked `out`, and a generic call signature after one
+    that has no semicolon.
     """
-    lines, before = text.replace("export type *", "export *").split("\n"), ";"
+    lines, before = _VARIANCE.sub("", text.replace("export type *", "export *")).split("\n"), ";"
     for place, line in enumerate(lines):
         code = line.strip()
         if _GENERIC_SIGNATURE.match(code) and before[-1] not in ";,({=:?|&" and before[-2:] != "=>":

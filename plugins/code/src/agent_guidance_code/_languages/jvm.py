@@ -75,10 +75,10 @@ _JAVA = Syntax(
     name_last=True,
     frameworks=(frameworks.SPRING,),
 )
-_KOTLIN = Syntax(
-    "tree_sitter_kotlin:language",
-    queries("kotlin"),
-    {
+_KOTLIN = _JAVA._replace(
+    grammar="tree_sitter_kotlin:language",
+    queries=queries("kotlin"),
+    shapes={
         "navigation_expression": Shape("member", 0, -1),
         "callable_reference": Shape("same", -1),
         "call_expression": Shape("call"),
@@ -88,12 +88,9 @@ _KOTLIN = Syntax(
         "parenthesized_expression": Shape("same"),
         "string_literal": LITERAL,
     },
-    selves=("this",),
-    supers=("super",),
-    implicit_self=True,
-    packages=True,
-    maps=_MAPS,
     vague=("Any",),
+    type_rewrites=(),
+    name_last=False,
     repair=repair_kotlin,
     frameworks=(frameworks.SPRING_IN_KOTLIN,),
 )

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .._facts import DEFAULT, TYPES, UNKNOWN, Expression, Meaning, Root, Step, Symbol
-from .expressions import ExpressionReader, import_tree, module_name, qualified
+from .expressions import ExpressionReader
+from .imports import import_tree, read_import
 from .scopes import NOTHING, Binding, Names, Rank, Scope, ScopeKind
 from .symbols import Describer, read_parameters
 from .syntax import Syntax, UnreadableError
@@ -31,7 +32,6 @@ ROLES = (
 )
 _NO_OWNERS = frozenset({"prototype", "module", "exports", "window", "globalThis"})
 _WORD = re.compile(rb"[\w$]++")
-_LAST_OF_PATH = re.compile(r"(?<![^./])(?:go-)?([^./]++)(?:[./]v\d++)?\Z")
 
 
 class Declarations:
@@ -295,20 +295,19 @@ class Declarations:
         self._packages[self._text(node).replace("\\", ".")] += whole.end_byte - whole.start_byte
 
     def _binding(self, captures: Captures, position: int) -> Binding:
-        rank, steps = Rank.DECLARED, list[str | Step]()
+        rank = Rank.DECLARED
         if not (found := captures.get("declared")):
             rank, found = Rank.ASSIGNED, captures.get("value") or captures.get("each")
         if position and (after := captures.get("after") or found):
             position = max(position, after[0].end_byte)
         if not found:
             return Binding(position, Rank.UNTYPED, UNKNOWN, self._scope)
+        binding = Binding(position, rank, found[0], self._scope)
         if "each" in captures:
-            steps.append(Step.ITEM)
-        if "member" in captures:
-            steps.append(self._text(captures["member"][0]))
-        binding = Binding(position, rank, found[0], self._scope, tuple(steps))
-        if "member" in captures:
-            self.unpacked.append((binding, captures["member"][0].start_point[0] + 1))
+            binding.steps = (Step.ITEM,)
+        if member := captures.get("member"):
+            binding.steps += (self._text(member[0]),)
+            self.unpacked.append((binding, member[0].start_point[0] + 1))
         return binding
 
     def _bind(self, name: str, binding: Binding) -> None:
@@ -397,23 +396,9 @@ class Declarations:
             self._import_tree(node, tree[0])
             return
         texts = {name: self._text(nodes[0]) for name, nodes in captures.items() if name != "import"}
-        spec = module_name(texts.get("from") or texts.get("file", ""))
-        expression = Expression(Root.MODULE, spec)
-        if self._syntax.packages and "from" in texts:
-            path = qualified(spec.lstrip("\\"))
-            expression = Expression(Root.MODULE, "", (path.name, *path.steps))
-        if "default" in texts or "loaded" in texts:
-            expression = expression.then(DEFAULT)
-        elif "member" in texts:
-            expression = expression.then(*texts["member"].split("\\"))
-        name = texts.get("alias") or texts.get("default") or texts.get("member", "")
-        if "star" in texts:
-            name = "*"
-        elif "last" in texts and "alias" not in texts:
-            last = _LAST_OF_PATH.search(expression.word or spec)
-            name = last[1] if last else ""
-        elif "whole" in texts:
-            first = spec.partition(".")[0]
+        expression, name = read_import(self._syntax, texts)
+        if "whole" in texts:
+            first = expression.name.partition(".")[0]
             self._bind(first, Binding(0, Rank.IMPORTED, Expression(Root.MODULE, first), self._top))
         named = captures.get("member") or captures.get("default") or captures.get("from", [node])
         self._add_import(node, expression, name, named[0])

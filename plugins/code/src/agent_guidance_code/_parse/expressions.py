@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from agent_guidance import redact
@@ -28,7 +27,6 @@ _TYPE_PREFIX = re.compile(r"""(?:&'\w++|[:*&"'?\s]|(?:mut|dyn|impl|readonly|out|
 _TYPE = re.compile(r"(\\?+[\w$]++(?:(?:\.|::|\\)[\w$]++)*+)\s*+(?:(?:::)?+[<\[](.+)[>\]])?", re.S)
 _PUNCTUATION = re.compile(r"[-=]>|[<>()\[\]{},|+]")
 _NOTHING = frozenset({"None", "null", "undefined", "false", ""})
-_USE_TOKEN = re.compile(r"//.*+|[\w*]++(?:\s++as\s++\w++)?|[{},]")
 
 
 def qualified(text: str) -> Expression:
@@ -161,30 +159,3 @@ def _split(text: str, separator: str) -> list[str]:
             start = found.end()
         depth += (found[0] in "<([{") - (found[0] in ">)]}")
     return [*parts, text[start:].strip()]
-
-
-def import_tree(text: str) -> Iterator[tuple[list[str], str, int]]:
-    """Expand `a::{b, c::d as e, f::*}` to each path, the name that it binds or `*`, and its row."""
-    prefixes: list[list[str]] = [[]]
-    path: list[str] = []
-    alias, row, counted = "", 0, 0
-    for found in _USE_TOKEN.finditer(f"{text}\n,"):
-        token = found[0]
-        if token.startswith("//"):
-            continue
-        if token == "{":
-            prefixes.append((prefixes[-1] + path)[:MOST_STEPS])
-        elif token not in ",}":
-            step, *renamed = token.split()
-            path.append(step)
-            alias = renamed[-1] if renamed else ""
-            row, counted = row + text.count("\n", counted, found.start()), found.start()
-            continue
-        elif path:
-            whole = prefixes[-1] + path
-            if whole[-1] in ("*", "self") and len(whole) > 1:
-                alias = "*" if whole.pop() == "*" else alias
-            yield whole, alias or whole[-1], row
-        if token == "}" and len(prefixes) > 1:
-            prefixes.pop()
-        path = []

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from .._facts import Arguments, Expression, Reference, Role, Root, Step, new_expression
+from .._facts import Expression, Reference, Role, Root, Step, new_expression
+from .._signatures import Arguments
 from .declarations import Declarations
 from .expressions import dotted
 from .scopes import Binding, Rank

@@ -49,13 +49,12 @@ class Binding:
         rank: Rank,
         source: Node | Expression,
         scope: Scope,
-        steps: tuple[str | Step, ...] = (),
     ) -> None:
         self.position = position
         self.rank = rank
         self.source = source
         self.scope = scope
-        self.steps = steps
+        self.steps: tuple[str | Step, ...] = ()
 
 
 class Scope:
@@ -199,7 +198,7 @@ class Names:
             elif scope.kind != "class" or (scope is innermost and self._syntax.class_bodies_run):
                 if found := (scope.definitions if defined else scope.bindings).get(name):
                     if count := bisect.bisect(found, at, key=_POSITION):
-                        return self._surest(found, count - 1, at)
+                        return found[0] if count == 1 else self._surest(found, count - 1, at)
                     if later:
                         return found[0]
                 # A function may run after any statement of the scopes around it.
@@ -210,7 +209,7 @@ class Names:
     def _surest(self, bindings: list[Binding], place: int, at: int) -> Binding:
         """Give the latest binding, unless it is in a branch and the one before it disagrees."""
         latest = bindings[place]
-        if not place or latest.rank != Rank.ASSIGNED or isinstance(latest.source, Expression):
+        if latest.rank != Rank.ASSIGNED or isinstance(latest.source, Expression):
             return latest
         if self._indent(latest.source.start_byte) <= self._indent(at):
             return latest

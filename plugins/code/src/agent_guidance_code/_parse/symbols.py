@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from agent_guidance import find_secret, redact
 
-from .._facts import Arguments, Parameter, Symbol
+from .._facts import Symbol
+from .._signatures import Arguments, Parameter
 
 if TYPE_CHECKING:
     from tree_sitter import Node

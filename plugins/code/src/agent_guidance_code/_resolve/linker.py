@@ -88,7 +88,7 @@ class Linker:
     def _uses(self, reference: Reference) -> Iterator[Use]:
         expression, role, arguments, flat = reference
         callers, rules, word = self._callers, self._rules, expression.word
-        sites = [(callers[flat[n]], flat[n + 1]) for n in range(0, len(flat), 2)]
+        sites = list(zip(map(callers.__getitem__, flat[::2]), flat[1::2], strict=True))
         if expression.root is Root.UNKNOWN or not rules.resolves:
             sole = rules.sole(word) if role == "call" and not rules.resolves else None
             yield Use(*(sole[:2] if sole else ("", word)), "possible", role, arguments, sites)

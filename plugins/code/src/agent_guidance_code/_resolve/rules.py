@@ -159,7 +159,7 @@ class Rules:
         def defines(source: Value | None) -> bool:
             return isinstance(source, Module) and bool(self.world.entry(source.path, name)[0])
 
-        # The files that an index gathers often import from it in turn, which would lead in a circle.
+        # The files that an index gathers often import from it, which would lead in a circle.
         for source in itertools.chain(filter(defines, sources()), sources()):
             found = self.starred_member(path, source, name)
             if isinstance(found, Module | Instance) or (

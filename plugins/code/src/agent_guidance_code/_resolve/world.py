@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from .._facts import Expression, Facts, Meaning, Parameter, last_part
+from .._facts import Expression, Facts, Meaning, last_part
+from .._signatures import Parameter
 
 if TYPE_CHECKING:
     from .language import Languages

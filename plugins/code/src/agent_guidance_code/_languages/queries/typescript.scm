@@ -4,6 +4,8 @@
 (enum_declaration name: (_) @name) @type
 (internal_module name: (identifier) @name) @module
 (function_signature name: (_) @name) @function
+(ambient_declaration [(_ (variable_declarator name: (identifier) @name) @constant)
+  (statement_block (_ (variable_declarator name: (identifier) @name) @constant))])
 (interface_body (method_signature name: (property_identifier) @name) @function)
 (type_alias_declaration
   value: (object_type (method_signature name: (property_identifier) @name) @function))
