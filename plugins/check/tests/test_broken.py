@@ -321,3 +321,22 @@ def test_a_library_base_may_have_the_overload_only_if_that_was_overridden(
         {"A.java": page, "B.java": "package p;\nclass B { B(A a) { a.showPage(1); } }"}
     )
     assert repository.replace("A.java", "int a", "int a, int b").places(section) == ["B.java:2"]
+
+
+def test_by_name_a_shared_name_is_certain_after_its_owner(repository):
+    repository.commit(
+        {
+            "utils.rb": "module Utils\n  def slug(text)\n    text.downcase\n  end\nend\n",
+            "filters.rb": "module Filters\n  def slug(a)\n    Utils.slug(a)\n  end\nslug(1)\nend",
+            "page.rb": "Filters.slug(1)\nhelper.slug(1)\n",
+        }
+    )
+    repository.replace("utils.rb", "slug", "make_slug")
+    assert repository.places() == ["filters.rb:3"]
+    assert repository.places("Possibly broken") == ["page.rb:2"]
+
+
+def test_a_field_with_the_name_of_a_method(repository):
+    both = "package p;\nclass A {\n  static final int port = 1;\n  static void port(int a) {}\n}\n"
+    repository.commit({"A.java": both, "B.java": "package p;\nclass B { B() { A.port(1); } }"})
+    assert repository.replace("A.java", "(int a)", "()").places() == ["B.java:2"]

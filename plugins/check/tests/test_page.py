@@ -157,3 +157,13 @@ def test_a_commit_hook_checks_what_is_committed(make_cli, project):
     write_files(project, {"tax.py": "", "notes.md": "Unrelated"})
     git(project, "add", "notes.md")
     assert git(project, "commit", "-m", "Notes", env=cli.env).returncode == 0
+
+
+def test_a_helper_in_a_test_folder_is_no_test(repository):
+    used = "import {tax} from '../tax'\n"
+    tests = {"__tests__/cart.ts": f"{used}tax()\n", "__tests__/sums.ts": f"{used}it('a', tax)\n"}
+    repository.commit({"tax.ts": "export function tax() { return 1 }\n"} | tests)
+    text = repository.replace("tax.ts", "1", "2").write({"__tests__/data.ts": used}).check().text
+    assert [line for line in text.splitlines() if "- __" in line] == [
+        "- __tests__/sums.ts uses tax"
+    ]

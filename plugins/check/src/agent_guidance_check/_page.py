@@ -121,9 +121,9 @@ def tests(request: SectionRequest, services: Services) -> Reply | None:
     files = review.change.files.values()
     note = _history_note(index, request)
     edits = [each.edit for each in files]
-    ranked = index.tests(edits)[:_TESTS]
+    ranked = index.tests(edits, _TESTS)
     listed = {
-        each.path: "changed" for each in files if not each.is_gone and index.holds_tests(each.path)
+        each.path: "changed" for each in files if not each.is_gone and index.has_tests(each.path)
     }
     listed |= {each.path: each.reason for each in ranked}
     # As in Rust, where a file's unit tests are a module inside it.

@@ -8,12 +8,13 @@ from collections.abc import Collection, Mapping, Sequence
 from agent_guidance import Services
 
 from ._facts import Facts
+from ._index.files import Files
 from ._index.history import open_history
 from ._index.index import open_index, search_indexes
 from ._operations.definitions import complete_graph
 from ._operations.mentions import Mentions, find_mentions
 from ._related.companions import find_companions
-from ._related.suite import holds_tests
+from ._related.suite import has_tests
 from ._related.tests import rank_tests
 from ._related.values import Companion, Edit, RelatedTest
 from ._resolver import Resolver
@@ -24,8 +25,6 @@ _KEPT_FACTS = 300
 
 class IndexedCode:
     """Answers from an index that was up to date when this was made. Get one from `Code.indexed`."""
-
-    holds_tests = staticmethod(holds_tests)
 
     def __init__(self, services: Services, seconds: float) -> None:
         self._services, self._history = services, open_history(services)
@@ -95,10 +94,14 @@ class IndexedCode:
         """Say whether the commits that `tests` and `companions` go by are up to date."""
         return self._history.wait(seconds)
 
-    def tests(self, edits: Sequence[Edit]) -> list[RelatedTest]:
+    def has_tests(self, path: str) -> bool:
+        """Whether a file of the project holds tests, and is not just their helper or fixture."""
+        return has_tests(path, Files(open_index(self._services).project.root))
+
+    def tests(self, edits: Sequence[Edit], most: int = 5) -> list[RelatedTest]:
         """Give the test files that reach some edits, best first. Edited tests are left out."""
         chunks, _ = search_indexes(self._services, meaning=False)
-        return rank_tests(edits, open_index(self._services), chunks, self._history.recent)
+        return rank_tests(edits, open_index(self._services), chunks, self._history.recent, most)
 
     def companions(self, paths: Collection[str]) -> list[Companion]:
         """Give the other files that are usually changed with these, likeliest first."""

@@ -18,6 +18,9 @@ from .worlds import Resolved, Worlds
 _CATCH_ALLS = "__getattr__", "__getattribute__", "method_missing", "__call", "__callStatic", "__get"
 # A field or import with a commoner name is looked for only in the files that import its file.
 _MOST_USERS = 40
+# The uses of a name with more definitions than this, such as `to_s`, are counted and not listed.
+_MOST_NAMESAKES = 3
+_VERBS = {"call": "calls", "import": "imports"}
 _BY_NAME = "matched by name only"
 
 
@@ -34,11 +37,29 @@ def find_leftovers(removals: Sequence[Removal], worlds: Worlds) -> Iterator[Find
         yield from removed.overrides()
     for path, by_word in sorted(by_file.items()):
         for resolved in worlds.resolve(path, by_word):
-            if resolved.now.path:
-                continue
-            words = last_part(resolved.undone.target), resolved.now.target
-            candidates = [each for word in words for each in by_word.get(word, ())]
-            yield from _judge(resolved, candidates, worlds)
+            words = {last_part(resolved.undone.target), last_part(resolved.now.target)}
+            candidates = [each for word in sorted(words) for each in by_word.get(word, ())]
+            if _goes_by_name(path) and not any(each.is_unique for each in candidates):
+                yield from _judge_by_receiver(resolved, candidates, worlds)
+            elif not resolved.now.path:
+                yield from _judge(resolved, candidates, worlds)
+
+
+def _goes_by_name(path: str) -> bool:
+    return not resolves_calls(language_of(path) or "")
+
+
+def _judge_by_receiver(
+    resolved: Resolved, candidates: Sequence[_Removed], worlds: Worlds
+) -> Iterator[Finding]:
+    """Where nothing is resolved and others share a name, go by what is written before it."""
+    path, now, _ = resolved
+    for removed in (each for each in candidates if each.removal.kind not in ("import", "field")):
+        for _, line in now.sites:
+            doubt = removed.doubt_by_receiver(path, worlds.version(path).text(line, line))
+            if doubt is not None:
+                problem = f"{_VERBS.get(now.role, 'uses')} {removed.removal.fate}"
+                yield judged(path, line, problem, removed.key[0], doubt or worlds.guard(path, line))
 
 
 def _judge(resolved: Resolved, candidates: Sequence[_Removed], worlds: Worlds) -> Iterator[Finding]:
@@ -46,7 +67,7 @@ def _judge(resolved: Resolved, candidates: Sequence[_Removed], worlds: Worlds) -
     meant = [each for each in candidates if each.key == undone[:2]]
     if undone.certainty == "resolved":
         meant = meant or [each for each in candidates if each.removal.kind == "import"]
-    if meant and resolves_calls(language_of(path) or ""):
+    if meant and not _goes_by_name(path):
         removed, doubt = meant[0], meant[0].doubt(resolved)
     elif now.certainty == "possible" and (named := [e for e in candidates if e.is_unique]):
         removed, doubt = named[0], named[0].doubt_by_name(resolved)
@@ -54,7 +75,7 @@ def _judge(resolved: Resolved, candidates: Sequence[_Removed], worlds: Worlds) -
         removed, doubt = near[0], _BY_NAME
     else:
         return
-    verb = {"call": "calls", "import": "imports"}.get(now.role, "uses")
+    verb = _VERBS.get(now.role, "uses")
     problem, cause = f"{verb} {removed.removal.fate}", removed.removal.file.path
     for _, line in now.sites:
         yield judged(path, line, problem, cause, doubt or worlds.guard(path, line))
@@ -74,7 +95,8 @@ class _Removed:
         path, word = removal.file.path, removal.word
         if self._owner and word.startswith("__") and word.endswith("__"):
             return set()
-        users = {each for each in worlds.users("", word) if same_family(each, path)}
+        named = worlds.index.naming(word) if _goes_by_name(path) else ()
+        users = {each for each in (*worlds.users("", word), *named) if same_family(each, path)}
         if removal.kind in ("import", "field") and len(users) > _MOST_USERS:
             users &= {path, *worlds.index.importers(path)}
         return users
@@ -84,8 +106,12 @@ class _Removed:
         """Whether nothing else in the project has its name, so that a match by name is telling."""
         if self.removal.kind in ("import", "field"):
             return False
+        return not self._namesakes
+
+    @functools.cached_property
+    def _namesakes(self) -> set[tuple[str, str]]:
         others = self._worlds.defining(self.removal.word)
-        return not any(same_family(path, self.key[0]) for path, _ in others)
+        return {(path, name) for path, name in others if same_family(path, self.key[0])}
 
     @functools.cached_property
     def neighbours(self) -> set[str]:
@@ -118,12 +144,27 @@ class _Removed:
         It is certain only if the name is one that no library is likely to have, and the change
         shows that it means to be rid of the name.
         """
-        word, by_name = self.removal.word, not resolves_calls(language_of(resolved.path) or "")
+        word, by_name = self.removal.word, _goes_by_name(resolved.path)
         is_meant = self._is_retired or (by_name and resolved.now.role == "call")
         if is_meant and is_distinctive(word) and not self._is_written_anew:
             facts = self._worlds.facts(resolved.path)
             if facts and word not in facts.local_names.split() and not self._still_defined:
                 return self._inherited() if not self.removal.is_renamed else ""
+        return _BY_NAME
+
+    def doubt_by_receiver(self, path: str, line: bytes) -> str | None:
+        """Judge a line that has the name. None means that it is of another definition."""
+        removal, word = self.removal, re.escape(self.removal.word.encode())
+        found = re.findall(rb"(?<![\w$])(?:(\w++)(?:\.|::?|->))?%s(?!\w)" % word, line)
+        receivers = {each.decode() for each in found}
+        owners = {last_part(owner_of(name)) for _, name in self._namesakes}
+        if self._owner and last_part(self._owner) in receivers - owners:
+            return self._still_defined or ("" if removal.is_renamed else self._inherited())
+        is_own = receivers <= {"", "self"} and any(each == path for each, _ in self._namesakes)
+        lives_on = removal.successor and not removal.is_renamed
+        is_common = len(self._namesakes) > _MOST_NAMESAKES
+        if is_own or lives_on or is_common or receivers <= owners - {""}:
+            return None
         return _BY_NAME
 
     def overrides(self) -> Iterator[Finding]:

@@ -35,7 +35,9 @@ class _Signature:
         self, old_file: ChangedFile, old_name: str, file: ChangedFile, name: str, worlds: Worlds
     ) -> None:
         self._old_file, self._file, self._name, self._worlds = old_file, file, name, worlds
-        self._old, self._new = old_file.old.symbols[old_name], file.new.symbols[name]
+        self._old, self._new = map(
+            _functions, (old_file.old.symbols[old_name], file.new.symbols[name])
+        )
         self._key, self._word, self._owner = (file.path, name), last_part(name), owner_of(name)
         self._where = f"{name} ({file.path}:{self._new[0].line})"
 
@@ -193,6 +195,11 @@ class _Signature:
                         problem = f"calls {self._where}, whose parameters changed"
                         doubt = "arguments are not compared in this language"
                         yield judged(path, line, problem, self._file.path, doubt)
+
+
+def _functions(symbols: Sequence[Symbol]) -> Sequence[Symbol]:
+    """Leave out a field that has the name of a method."""
+    return [each for each in symbols if each.parameters is not None] or symbols
 
 
 def _commas(signatures: Sequence[str]) -> set[tuple[int, bool]]:

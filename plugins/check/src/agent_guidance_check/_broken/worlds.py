@@ -89,7 +89,11 @@ class Worlds:
             if reference.expression.word in words or reference.expression.word in aliases:
                 part = _only(facts, reference)
                 both = (each.resolve(path, part).uses for each in (self.now, self.undone))
-                yield from (Resolved(path, *uses) for uses in zip(*both, strict=False))
+                for uses in zip(*both, strict=False):
+                    passed = (
+                        e._replace(arguments=e.arguments or reference.arguments) for e in uses
+                    )
+                    yield Resolved(path, *passed)
 
     def relatives(self, path: str, name: str, *, above: bool) -> list[tuple[str, str]]:
         """Give a type's ancestors, or else its descendants. A library's type has no path."""

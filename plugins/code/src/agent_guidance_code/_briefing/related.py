@@ -29,7 +29,7 @@ class RelatedLines:
     def tests(self, definition: LikelyDefinition) -> Iterator[str]:
         """Give the line of the tests that a change to a definition would likely need."""
         edit = Edit(definition.path, [definition.name], self._task.title)
-        ranked = rank_tests([edit], self._index, self._chunks, self._recent)[:_TESTS]
+        ranked = rank_tests([edit], self._index, self._chunks, self._recent, _TESTS)
         likely = [each.path for each in ranked if each.chance >= _TEST_CHANCE]
         if new := [path for path in likely if path not in self._listed]:
             self._listed.update(new)

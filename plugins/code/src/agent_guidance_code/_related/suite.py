@@ -13,11 +13,17 @@ from agent_guidance import Listing
 from agent_guidance_search import terms
 
 from .._index.documents import stem
-from .._index.files import is_code, is_test
+from .._index.files import Files, is_code, is_test
 from .._index.index import CodeIndex
 
 _KEPT_PATHS = 10_000
 _TEST_AFFIX = re.compile(r"^test[_-]?|[._-]?(?:tests?|spec)$")
+# How test frameworks open a case: by a call or block, an attribute, or a function's name.
+_TEST_CASE = re.compile(
+    rb"""(?m)^[ \t]*+(?:(?:\w++\.)?(?:it|test|describe|suite|should|specify)(?:\.\w++)*+ ?[("'`<]"""
+    rb"|#\[[\w:]*test|@\w*Test\b|\[(?:Fact|Theory|Test\w*+)\b|TEST\w*+\(|\w*test\w*+!)"
+    rb"|\b(?:def|func|function|fun|void) (?i:test)|\b(?:assert\w*+|expect\w*+)[ .(!<]"
+)
 _FIXTURES = re.compile(r"(?i)(?:^|/)(?:_{0,2}fixtures?_{0,2}|testdata|node_modules)/")
 
 
@@ -32,6 +38,13 @@ def holds_tests(path: str) -> bool:
     if not is_code(path) or not is_test(path):
         return False
     return is_named_as_test(path) or not (path.endswith(".py") or _FIXTURES.search(path))
+
+
+def has_tests(path: str, reader: Files) -> bool:
+    """Like `holds_tests`, but look inside a file that only its folder marks as a test."""
+    if not holds_tests(path):
+        return False
+    return is_named_as_test(path) or bool(_TEST_CASE.search(reader.read(path) or b""))
 
 
 def subject(path: str) -> str:

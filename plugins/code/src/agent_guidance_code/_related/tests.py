@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
 import posixpath
 from collections import Counter, defaultdict
@@ -12,10 +13,11 @@ import numpy as np
 from agent_guidance_search import Index, terms
 
 from .._facts import last_part
+from .._index.files import Files
 from .._index.history import Recent
 from .._index.index import CodeIndex
 from .._languages import family_of
-from .suite import holds_tests, is_named_as_test, path_terms, subject, suite_of
+from .suite import has_tests, holds_tests, is_named_as_test, path_terms, subject, suite_of
 from .values import Edit, RelatedTest
 from .weights import fitted, weigh
 
@@ -42,16 +44,17 @@ _REASONS = {
 
 
 def rank_tests(
-    edits: Sequence[Edit], index: CodeIndex, chunks: Index, recent: Recent
+    edits: Sequence[Edit], index: CodeIndex, chunks: Index, recent: Recent, most: int
 ) -> list[RelatedTest]:
-    """Give the tests that reach some edits, best first. Edited tests are not among them."""
+    """Give so many tests that reach some edits, best first. Edited tests are not among them."""
     evidence, weights = Evidence(edits, index, chunks, recent), fitted("tests")
     scores = {test: weigh(each, weights) for test, each in evidence.measures.items()}
     top = max(scores.values(), default=0)
     total = sum(math.exp(score - top) for score in scores.values())
+    reader, ranked = Files(index.project.root), sorted(scores, key=lambda t: (-scores[t], t))
     return [
         RelatedTest(test, math.exp(scores[test] - top) / total, evidence.reason(test))
-        for test in sorted(scores, key=lambda test: (-scores[test], test))
+        for test in itertools.islice((test for test in ranked if has_tests(test, reader)), most)
     ]
 
 
