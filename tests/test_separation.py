@@ -5,6 +5,7 @@ one the vault has content, Bob works in it and keeps private state in the shop, 
 user has records across projects. Ann must not be able to tell the two apart.
 """
 
+import difflib
 import os
 import re
 import tempfile
@@ -54,6 +55,10 @@ class World:
         write_files(folder / "code/vault", VAULT if busy else {"empty.txt": ""})
         for top in ["code/shop", "code/vault"] if layout == "apart" else ["code"]:
             commit(folder / top)
+        if busy:
+            write_files(folder / "code/vault", {"app.py": "def login(): ...\n"})
+            commit(folder / ("code/vault" if layout == "apart" else "code"), "Fix the login page")
+            write_files(folder / "code/vault", {"app.py": "def unlock(): ...\n", "new.py": ""})
         own = {"HOME": str(folder / "home"), "AGENT_GUIDANCE_HOME": str(folder / "home/ag")}
         self.cli = Cli(env | own, folder / "code/shop")
         for name in ("shop", "vault"):
@@ -123,6 +128,11 @@ def worlds(request, tmp_path_factory):
             calm.ids |= busy.ids
             for world in (calm, busy):
                 world.stock(world.ann, "shop")
+            # Both are asked equally often, as calls are counted.
+            for _ in range(120):
+                reports = [world.ann.call("diagnose") for world in (calm, busy)]
+                if all("Up to date" in report for report in reports):
+                    break
             yield calm, busy
     calm.cli.close()
     busy.cli.close()
@@ -179,7 +189,8 @@ def test_no_tool_tells_of_what_is_out_of_reach(worlds, name, operation):
     differences = []
     compare()
     for arguments, calm_reply, busy_reply in differences:
-        assert busy_reply == calm_reply, arguments
+        changed = difflib.unified_diff(calm_reply.splitlines(), busy_reply.splitlines(), n=0)
+        assert busy_reply == calm_reply, "\n".join([str(arguments), *changed])
     for world in worlds:
         assert "stage" in world.ann.call("workflow_gate", action="reset").lower()
 

@@ -108,7 +108,7 @@ class Config:
         table = table_of(cls) or ""
         files = [file for file in self._files(project) if isinstance(file.tables.get(table), dict)]
         values, faults = {}, []
-        for field, names in _fields(cls):
+        for field, names in _fields(cls):  # type: ignore[arg-type]
             found = [
                 (f"{file.path}: {table}.{field.name}", file.tables[table][field.name])
                 for file in files
