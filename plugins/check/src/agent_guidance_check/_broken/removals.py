@@ -16,6 +16,8 @@ _WORD = re.compile(rb"\w++")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^\W_]|[A-Z][A-Z][a-z]{2}")
 # The share of their words that two definitions must have in common to be one, renamed.
 _ALIKE = 0.6
+# What other evidence adds to that share.
+_LIKE_NAME, _SAME_PLACE, _OTHER_FILE = 0.3, 0.2, -0.1
 _MOST_COMPARED = 300
 
 
@@ -166,12 +168,21 @@ class _Additions:
             if each.symbol.name == symbol.name:
                 likeness += 1
             elif each.file is not file and not file.is_gone:
-                likeness -= 0.1
+                likeness += _OTHER_FILE
             elif _is_part(last_part(symbol.name), last_part(each.symbol.name)):
-                likeness += 0.3
+                likeness += _LIKE_NAME
+            elif each.file is file and likeness + _SAME_PLACE >= _ALIKE:
+                is_in_place = _before(file.old, symbol) == _before(file.new, each.symbol)
+                likeness += _SAME_PLACE if is_in_place else 0
             if likeness >= _ALIKE and likeness > most:
                 best, most = each, likeness
         return best
+
+
+def _before(version: Version, symbol: Symbol) -> str:
+    """Name the symbol that starts last before one, which tells where in its file it stands."""
+    earlier = (each for each in version.facts.symbols if each.line < symbol.line)
+    return max(((each.line, each.name) for each in earlier), default=(0, ""))[1]
 
 
 def _is_part(word: str, other: str) -> bool:
