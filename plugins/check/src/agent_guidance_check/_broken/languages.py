@@ -13,6 +13,8 @@ SCRIPTS = frozenset({"javascript", "vue", "svelte", "astro"})
 TAKES_EXTRA_ARGUMENTS = SCRIPTS | {"php"}
 DYNAMIC = SCRIPTS | {"python", "notebook", "php", "ruby", "lua"}
 """An object may get members that its class does not declare."""
+DECLARES_EVERYTHING = frozenset({"go", "java"})
+"""Neither a string nor a macro can define a name."""
 CONSTRUCTORS = "__init__", "constructor", "__construct"
 
 _BLOCK = re.compile(rb"(?:pub |unsafe ){0,2}+(?:impl|trait)\b")

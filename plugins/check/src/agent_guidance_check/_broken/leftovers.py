@@ -10,7 +10,14 @@ from collections.abc import Iterator, Sequence
 
 from agent_guidance_code import Facts, language_of, resolves_calls
 
-from .languages import DYNAMIC, is_comment, is_inherent, is_marked_override, same_family
+from .languages import (
+    DECLARES_EVERYTHING,
+    DYNAMIC,
+    is_comment,
+    is_inherent,
+    is_marked_override,
+    same_family,
+)
 from .removals import Removal, is_distinctive, last_part, owner_of
 from .values import Finding, judged
 from .worlds import Resolved, Worlds
@@ -216,6 +223,8 @@ class _Removed:
             # One that is as it was may forward a removed member, but hardly a renamed one.
             if not self._is_retired or hook in file.edit.names:
                 return f"{hook} may still provide it"
+        if file.new.facts.language in DECLARES_EVERYTHING:
+            return ""
         # As a string, a symbol, a key, or the argument of a macro.
         written = re.compile(
             rb"""["':]%s\b(?![ (]\w)|\b%s\s*+[:=](?![:=])|(?:!|define )[ ({]*+%s\b"""
