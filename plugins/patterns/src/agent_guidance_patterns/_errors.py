@@ -34,7 +34,8 @@ _CONSEQUENCE = re.compile(
 )
 _COMPLAINT = re.compile(
     r"""(?ix) undefined\ reference | can't | can\ ?not | could\ not | unable\ to | not\ found
-      | denied | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set | mismatch"""
+      | denied | no\ such | no\ rule | missing | required | \bmust\b | refused | not\ set
+      | mismatch"""
 )
 _TRACEBACK = "Traceback (most recent call last)"
 _RAISED = re.compile(r"(?:\w++\.)*+[A-Z]\w++: ")
