@@ -55,12 +55,13 @@ def test_a_call_succeeds_if_the_server_goes_after_its_commit(
     member, home, network, sql, tool, arguments
 ):
     app = member(env=home(url=network.url))
-    assert app.call("list_tasks").ok
+    assert app.call("store_pattern", code="first()", tech_stack="python").ok
+    [(before,)] = sql("SELECT count(*) FROM agent_guidance.commits")
     network.lose, network.then_down = "nothing", True
     result = app.call(tool, arguments)
     assert result.ok, result.text
     assert network.down
-    assert sql("SELECT count(*) FROM agent_guidance.commits") == [(1,)]
+    assert sql("SELECT count(*) FROM agent_guidance.commits") == [(before + 1,)]
 
 
 def test_a_failed_claim_leaves_the_task_free(member, home, network):
@@ -116,7 +117,7 @@ def test_while_it_is_down_only_the_calls_that_need_it_fail(cluster, member, capl
         cluster.start()
     assert failed.text.startswith(f"STORE_UNAVAILABLE: PostgreSQL at 127.0.0.1:{cluster.port}/db")
     assert "Connection refused" in failed.text
-    assert all(each.ok for each in others)
+    assert [each.error for each in others] == [None, None, "STORE_UNAVAILABLE"]
     assert "Tasks" in others[0].text
     assert PASSWORD not in "".join([caplog.text, *(each.text for each in (failed, *others))])
     assert "Only task" in app.call("list_tasks").text

@@ -56,7 +56,7 @@ def test_variables_are_the_callers_and_never_the_daemons(member_cli, home, clone
     env, folder = home(url=url.replace(f":{PASSWORD}", "")), clone()
     odd = {"PGSERVICE": "absent", "PGTZ": "Nowhere/Land", "PGSSLMODE": "require"}
     starter = member_cli(folder, env | odd | {"PGPASSWORD": PASSWORD})
-    assert starter("call", "health_check").returncode == 0
+    assert starter("call", "diagnose").returncode == 0
     without, with_ = member_cli(folder, env), member_cli(folder, env | {"PGPASSWORD": PASSWORD})
     assert without.daemon_pid() == starter.daemon_pid() is not None
     assert "no password supplied" in without.mcp().call("list_tasks")
