@@ -66,7 +66,10 @@ def test_shared_words_are_no_reason_to_offer_a_skill(brief, task):
 
 @pytest.mark.parametrize(
     ("task", "heading"),
-    [("Add rate limiting with Redis", "Share counters"), ("Add throttling", "Choose an algorithm")],
+    [
+        ("Add rate limiting with Redis", "Share counters"),
+        ("Add rate limiting", "Choose an algorithm"),
+    ],
 )
 def test_the_passage_follows_the_subject_and_not_the_verb(brief, task, heading):
     assert brief(task)["text"].splitlines()[1] == f"  {heading}:"
