@@ -106,6 +106,8 @@ def costs(bench, project, label, *, targets):
         report("Code search, keywords only", searched, "ms", 12)
         report("Callers", timed(context, "callers", SYMBOLS * 5), "ms", 12)
         report("Callers of reverse", timed(context, "callers", ["reverse"] * 9), "ms", 12)
+        unasked = list(itertools.islice(new_queries(project), 4, 500, 5))
+        report("Callers of a class, asked once", timed(context, "callers", unasked), "ms", 12)
         report("References", timed(context, "references", SYMBOLS[:3]), "ms", None)
         edited = next(project.glob("**/django/utils/text.py"))
         largest = edited.parents[2] / "tests/admin_views/tests.py"
