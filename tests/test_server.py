@@ -44,7 +44,7 @@ def cat(services: Services, path: str) -> str:
 
 def odd() -> str:
     """Name an undecodable file."""
-    return os.fsdecode(b"caf\\xe9")
+    return "caf\\udce9"
 
 def long(large: bool = False) -> Reply:
     """Say much."""
