@@ -18,7 +18,8 @@ class BriefedSessions:
         self._seen: dict[tuple[Path | None, str], None] = {}
 
     def __contains__(self, services: Services) -> bool:
-        return _key(services) in self._seen
+        # Over HTTP, one connection may stand for every agent that uses a token.
+        return not services.caller.confined and _key(services) in self._seen
 
     def add(self, services: Services) -> None:
         """Note that the caller has had a briefing for its project."""
