@@ -170,7 +170,7 @@ def test_projects_have_short_names_and_a_token_can_be_limited(team, tmp_path):
         ann.call("create_tasks", tasks=[{"name": "Proofread"}], workingDirectory="docs")
 
         reader = server.client(token(cli, "ci", "--project", "docs", "--read-only"))
-        assert cli("tokens", "list").stdout == "ann\nci  projects: docs  read-only\n"
+        assert cli("tokens", "list").stdout == "ann\nci  projects: docs  read-only\ndefault\n"
         assert "Proofread" in reader.call("next_task")
         assert reader.call("next_task", claim=True).startswith("READ_ONLY")
         assert reader.call("create_memory", title="a", content="b").startswith("READ_ONLY")
