@@ -102,7 +102,7 @@ def test_help_groups_the_commands(cli):
         ("call wash w", "what=cups what=plates"),
         ("call wash what = p", "plates"),
         ("call wash what =", "cups plates"),
-        ("plugins disable ch", "chores"),
+        ("plugins disable cho", "chores"),
     ],
 )
 def test_completion_in_bash(cli, typed, offered):
