@@ -28,7 +28,7 @@ NOTICE = "<!-- Generated from the code by `nox -s docs`. -->"
 
 # Each heading of the API page takes these public names, and all of these modules and folders.
 AUDIENCES = {
-    "Writing a tool": "Services Reply GuidanceError Caller Next Clamp _wording describe",
+    "Writing a tool": "Services Reply GuidanceError Caller Next Clamp _wording describe at_terminal",
     "Declaring settings": "_settings.declare",
     "Reading a project's files": "_project",
     "Keeping secrets out": "_secrets",
