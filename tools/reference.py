@@ -28,12 +28,14 @@ NOTICE = "<!-- Generated from the code by `nox -s docs`. -->"
 
 # Each heading of the API page takes these public names, and all of these modules and folders.
 AUDIENCES = {
-    "Writing a tool": "Services Reply GuidanceError Caller Next Clamp _wording describe at_terminal",
+    "Writing a tool": "Services Reply GuidanceError Caller Next Clamp describe at_terminal "
+    "_wording",
     "Declaring settings": "_settings.declare",
     "Reading a project's files": "_project",
     "Keeping secrets out": "_secrets",
     "Keeping records and caches": "_stores Folders write_atomic flush_folder",
-    "Writing a gate, a listener or a section": "Call Deny _call.events _plugins.contributions",
+    "Writing a gate, a listener or a section": "Call Deny _call.events _plugins.contributions "
+    "_shell",
     "Embedding the app, and looking into it": "_app _cli _plugins _settings _tools _call",
 }
 

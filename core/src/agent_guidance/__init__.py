@@ -62,6 +62,8 @@ if TYPE_CHECKING:
     from ._settings.config import Config as Config
     from ._settings.declare import setting as setting
     from ._settings.declare import settings as settings
+    from ._shell import ShellCommand as ShellCommand
+    from ._shell import split_shell as split_shell
     from ._stores.database import Database as Database
     from ._stores.follower import Follower as Follower
     from ._stores.protocol import Changes as Changes
@@ -113,6 +115,7 @@ else:
         "_tools.tool": "Tool",
         "_stores.protocol": "Changes DataSet Location Record Store StoreBackend Stores Transaction",
         "_project.watch": "Watch",
+        "_shell": "ShellCommand split_shell",
         "_wording": "counted",
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

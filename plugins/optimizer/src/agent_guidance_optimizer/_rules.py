@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import re
-import shlex
 import tomllib
 from collections.abc import Iterable, Sequence
 from importlib import resources
+
+from agent_guidance import split_shell
 
 from ._limits import RULE_CHARACTERS
 from ._lines import ESCAPE
@@ -44,18 +45,13 @@ def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
 def programs(command: str) -> list[str]:
     """Give the first command of each pipeline, without folders, wrappers and steps like `cd`."""
     command = _WINDOWS_ENDING.sub("", re.sub(r"\\(?=[\w.])", "/", command[:_COMMAND_CHARACTERS]))
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=";&|()\n")
-    lexer.whitespace, lexer.whitespace_split = " \t\r", True
-    pipelines: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            redirection = pipelines[-1] and pipelines[-1][-1].endswith(">")
-            if word.strip(";&|()\n") or word in ("", "|", "|&") or redirection:
-                pipelines[-1].append(word)
-            else:
-                pipelines.append([])
-    except ValueError:
-        return [command[:RULE_CHARACTERS]]
+    pipelines: list[list[str]] = []
+    for each in split_shell(command):
+        words = [*each.words, *(f">{file}" for file in each.writes)]
+        if each.joint == "|":
+            pipelines[-1] += ["|", *words]
+        else:
+            pipelines.append(words)
     found = []
     for words in filter(None, pipelines):
         if len(words) > 2 and re.fullmatch(r"(?:\S*/)?(?:ba|z|da)?sh -l?c", " ".join(words[:2])):

@@ -85,4 +85,4 @@ def _work(command: str) -> list[str]:
     """Give a command line without what only chooses how it is shown, such as `2>&1 | tail`."""
     from ._rules import programs
 
-    return [each.partition(" |")[0].partition(" 2>")[0] for each in programs(command)]
+    return [each.partition(" |")[0] for each in programs(command)]

@@ -5,24 +5,15 @@ from __future__ import annotations
 import functools
 import os
 import re
-import shlex
 import tomllib
-from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import attrs
+from agent_guidance import ShellCommand, split_shell
 
 _LONGEST_LINE = 20_000
-_PIECE = re.compile(
-    r"""(?x) (?P<comment> (?<!\S) \# [^\n]*+ )
-      | (?P<joint> && | \|\| | [;\n|()] | (?<![<>]) & (?!>) )
-      | "(?:[^"\\]|\\.)*+"?+ | '[^']*+'?+ | \$\([^()]*+\) | \\. | [^\s"'\\;|&()$\#]++ | .""",
-    re.DOTALL,
-)
-_HEREDOC = re.compile(r"""(?<!<)<<-?+\s?+["']?+(\w++)""")
-_REDIRECTION = re.compile(r"(?:\d|&)?+(>>?+&?+|<{1,3}+-?+)(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+=")
 _VERSIONED = re.compile(r"(python|pip)[\d.]*+")
 
@@ -85,19 +76,18 @@ class Command:
 def read_line(line: str, cwd: Path) -> list[Command]:
     """Give the commands of a line that was run in a folder. A very long line gives its first."""
     commands: list[Command] = []
-    folder, before = cwd, ""
-    for text, joint in _split(_without_heredocs(line[:_LONGEST_LINE])):
-        command = _read(text, folder)
+    folder = cwd
+    for written in split_shell(line[:_LONGEST_LINE]):
+        command = _read(written, folder)
         if command and command.words[0] in ("cd", "pushd"):
             # Some clients report the folder that the line ended in, so the step may be taken.
             target = Path(os.path.normpath(folder / command.words[-1]))
             folder = target if os.path.isdir(target) else folder
         elif command:
-            if commands and before in ("|", "||", ";", "\n", "&"):
+            if commands and written.joint != "&&":
                 commands[-1] = attrs.evolve(commands[-1], hides_status=True)
-            if before != "|" or command.words[0] == "tee" or not command.only_looks:
+            if written.joint != "|" or command.words[0] == "tee" or not command.only_looks:
                 commands.append(command)
-        before = joint if command or joint not in "()" else before
     return commands
 
 
@@ -125,50 +115,16 @@ def _names(kind: str) -> frozenset[str]:
     return frozenset(known()[kind])
 
 
-def _without_heredocs(script: str) -> str:
-    kept, awaited = [], None
-    for line in script.splitlines():
-        if awaited:
-            awaited = None if line.strip() == awaited else awaited
-        else:
-            awaited = opened[1] if (opened := _HEREDOC.search(line)) else None
-            kept.append(line)
-    return "\n".join(kept).replace("\\\n", " ")
-
-
-def _split(script: str) -> Iterator[tuple[str, str]]:
-    """Give each command's text, and the operator that follows it."""
-    pieces: list[str] = []
-    for piece in _PIECE.finditer(script):
-        if piece["joint"]:
-            yield "".join(pieces).strip(), piece["joint"]
-            pieces = []
-        elif not piece["comment"]:
-            pieces.append(piece[0])
-    yield "".join(pieces).strip(), ""
-
-
-def _read(text: str, folder: Path) -> Command | None:
-    try:
-        given = iter(shlex.split(text))
-    except ValueError:
-        given = iter(text.split())
-    words, writes = [], []
-    for word in given:
-        if (redirection := _REDIRECTION.fullmatch(word)) and " " not in word:
-            target = redirection[2] or next(given, "")
-            if redirection[1] in (">", ">>") and target != "/dev/null":
-                writes.append(target)
-        else:
-            words.append(word)
-    launch, words = _unwrap(words)
+def _read(written: ShellCommand, folder: Path) -> Command | None:
+    text = written.text
+    launch, words = _unwrap(list(written.words))
     if not words:
         # A line of variables alone sets them in the shell.
         return Command(text, (), ("export", *launch), folder) if launch else None
     quiet = known()["verbosity"]
     arguments = [word for word in words[1:] if word.partition("=")[0] not in quiet]
     text = text.removesuffix("2>&1").strip()
-    return Command(text, tuple(launch), (words[0], *arguments), folder, tuple(writes))
+    return Command(text, tuple(launch), (words[0], *arguments), folder, written.writes)
 
 
 def _unwrap(words: list[str]) -> tuple[list[str], list[str]]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-import shlex
 import time
 from pathlib import Path
 
-from agent_guidance import ClientEvent, GuidanceError, Services, real_path
+from agent_guidance import ClientEvent, GuidanceError, Services, real_path, split_shell
 
 from .._config.settings import Settings
 from .._graph.view import Node
@@ -82,18 +81,12 @@ def _hints(access: Access, text: str, folders: list[Path]) -> str:
 
 def _grep_arguments(command: str) -> list[str]:
     """Give the pattern and paths of an rg or grep that heads a pipeline; else an empty pattern."""
-    lexer = shlex.shlex(command[:2000], posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        words = iter(list(lexer))
-    except ValueError:
-        return [""]
+    first = next(split_shell(command[:2000]), None)
+    words = iter(first.words if first else ())
     if Path(next(words, "")).name not in ("rg", "grep", "egrep", "fgrep"):
         return [""]
     patterns, rest = [], []
     for word in words:
-        if word and not word.strip("|&;<>"):
-            break
         if word in ("-e", "--regexp"):
             patterns.append(next(words, ""))
         elif _VALUED.fullmatch(word):

@@ -11,7 +11,7 @@ import attrs
 from .._reading import Files, items, mapping, strings, table
 from .._values import Check
 from .recognising import Recogniser
-from .shell import HOUSEKEEPING, ShellCommand, join, split
+from .shell import HOUSEKEEPING, ScriptCommand, join, split
 
 _ON_A_CHANGE = {"pull_request", "merge_group", "workflow_call"}
 _MOST_INCLUDED = 4
@@ -86,7 +86,7 @@ def _job(
     default_folder: str,
     matrix: dict[str, Any],
 ) -> Iterator[Check]:
-    earlier: list[ShellCommand] = []
+    earlier: list[ScriptCommand] = []
     for step in map(mapping, items(job.get("steps"))):
         named = next(strings(step.get("working-directory")), default_folder)
         folder = join(".", _filled(named, matrix))
@@ -102,7 +102,7 @@ def _job(
             yield from _regeneration(files, path, earlier)
 
 
-def _regeneration(files: Files, path: str, commands: list[ShellCommand]) -> Iterator[Check]:
+def _regeneration(files: Files, path: str, commands: list[ScriptCommand]) -> Iterator[Check]:
     """CI fails if the last command changes a tracked file, so a change has to run it."""
     if commands and commands[-1].is_whole:
         last = commands[-1]

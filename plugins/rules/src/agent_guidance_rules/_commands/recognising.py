@@ -11,7 +11,7 @@ import attrs
 
 from .._reading import Files, items, mapping, table
 from .._values import Check
-from .shell import HOUSEKEEPING, ShellCommand, join, split
+from .shell import HOUSEKEEPING, ScriptCommand, join, split
 from .tasks import Task, called_tasks, tasks_in
 
 _DEEPEST_CALL = 4
@@ -88,7 +88,7 @@ class Recogniser:
         self._files = files
         self._followed: dict[tuple[str, str], list[ToolUse]] = {}
 
-    def check(self, command: ShellCommand, source: str) -> Check | None:
+    def check(self, command: ScriptCommand, source: str) -> Check | None:
         """Give the command as a check, if it is one."""
         uses = list(self._uses(command, 0))
         if not uses or not command.is_whole:
@@ -107,7 +107,7 @@ class Recogniser:
         """Give the checks among a script's commands."""
         return [check for each in split(script, folder) if (check := self.check(each, source))]
 
-    def _uses(self, command: ShellCommand, depth: int) -> Iterator[ToolUse]:
+    def _uses(self, command: ScriptCommand, depth: int) -> Iterator[ToolUse]:
         words, folder = list(_unwrapped(command.words)), command.folder
         if not words or _NO_CHECK.intersection(words):
             return

@@ -1,30 +1,27 @@
-"""Splits a shell script into its commands, as far as naming them takes."""
+"""The commands of a CI step, task or code block, each with the folder that it runs in."""
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 
 import attrs
+from agent_guidance import split_shell
 
 HOUSEKEEPING = {"echo", "git", "exit", "fi", "set", "printf", "cat", "test", "[", "[[", "true"}
 """Programs that steer a script or report on it, and do none of its work."""
 
 _LONGEST_COMMAND = 400
-_COMMAND = re.compile(
-    r"""(?:"[^"\n]*+"|'[^'\n]*+'|\d?>&\d|(?<!\S)\#[^\n]*+|\$\([^()\n]*+\)|[^\n;&|()])++"""
-)
-_HEREDOC = re.compile(r"""<<-?\s?["']?(\w++)""")
 _OPENING = re.compile(r"(?:(?:if|then|else|do|!|\{|time|exec|\$|>)(?:\s++|$)|[@-]++)*+")
-_ENDING = re.compile(r"""\s(?:\#|\d?>|"?\$[@*]).*""")
+_ENDING = re.compile(r"""\s(?:[\d&]?>|"?\$[@*]).*""")
 _PREFIX = re.compile(r"\A\$\{\w++\}(?=\w)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*+=")
 
 
 @attrs.frozen
-class ShellCommand:
+class ScriptCommand:
     """One simple command.
 
     Attributes:
@@ -44,28 +41,23 @@ class ShellCommand:
         return not any(mark in text for mark in ("$", "{{", "<", "`", "[redacted:"))
 
 
-def split(script: str, folder: str = ".") -> Iterator[ShellCommand]:
+def split(script: str, folder: str = ".") -> Iterator[ScriptCommand]:
     """Give the commands of a script that starts in a folder."""
-    for line in _lines(script):
-        here = folder
-        for found in _COMMAND.finditer(line):
-            text = found[0].strip()
-            text = _ENDING.sub("", " " + _OPENING.sub("", text, count=1)).strip()
-            try:
-                words = shlex.split(text) if len(text) <= _LONGEST_COMMAND else []
-            except ValueError:
-                continue
-            while words and _VARIABLE.match(words[0]):
-                words.pop(0)
-            if words:  # As in `${PREFIX}pytest`, where the prefix is a folder or nothing.
-                words[0] = _PREFIX.sub("", words[0])
-            if words[:1] in (["cd"], ["pushd"]) and len(words) > 1:
-                # A script that computes its folder nearly always goes to the project's root.
-                here = here if "$" in words[1] else join(here, words[1])
-            elif words:
-                yield ShellCommand(text, tuple(words), here)
-        if not line.lstrip().startswith("("):
-            folder = here
+    folders = {0: folder}  # By subshell, since a `cd` ends with the one that it is in.
+    for written in split_shell(script, by_line=True):
+        text = _ENDING.sub("", " " + _OPENING.sub("", written.text, count=1)).strip()
+        trimmed = next(split_shell(text), None) if len(text) <= _LONGEST_COMMAND else None
+        words = list(itertools.dropwhile(_VARIABLE.match, trimmed.words if trimmed else ()))
+        if not words:
+            continue
+        # As in `${PREFIX}pytest`, where the prefix is a folder or nothing.
+        words[0] = _PREFIX.sub("", words[0])
+        here = folders.get(written.subshell, folders[0])
+        if words[0] not in ("cd", "pushd") or len(words) == 1:
+            yield ScriptCommand(text, tuple(words), here)
+        # A script that computes its folder nearly always goes to the project's root.
+        elif "$" not in words[1]:
+            folders[written.subshell] = join(here, words[1])
 
 
 def join(folder: str, path: str) -> str:
@@ -76,14 +68,3 @@ def join(folder: str, path: str) -> str:
 def holds(folder: str, path: str) -> bool:
     """Whether a path is a folder, which is `.` for the root, or lies under it."""
     return folder == "." or f"{path}/".startswith(f"{folder}/")
-
-
-def _lines(script: str) -> Iterator[str]:
-    """Give the logical lines, without comments and the text of here-documents."""
-    awaited = None
-    for line in re.sub(r"\\\n[ \t]*+", "", script).splitlines():
-        if awaited:
-            awaited = None if line.strip() == awaited else awaited
-        elif not line.lstrip().startswith("#") and len(line) <= 5 * _LONGEST_COMMAND:
-            awaited = opened[1] if (opened := _HEREDOC.search(line)) else None
-            yield line
