@@ -83,7 +83,8 @@ class Rules:
         """Give the commands that check a change to some files, or else the whole project.
 
         CI's commands come first. The repository's docs and task runners, and last the usual
-        commands of its tools, fill in only what CI leaves open.
+        commands of its tools, fill in only what CI leaves open. A build stands before the
+        checks that need it.
         """
         if not self._has_project:
             return []

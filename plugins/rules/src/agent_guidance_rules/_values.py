@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import sys
 import textwrap
+from collections.abc import Iterable
 
 import attrs
 
@@ -53,6 +54,7 @@ class Check:
         tools: The programs that it ends up running, such as `pytest` for `make test`.
         suffixes: The kinds of file that it looks at; empty for all.
         filters: The path patterns to which CI limits it. One that starts with `!` excludes.
+        needs: The builds that CI runs before it, and without which it fails or sees old code.
     """
 
     command: str
@@ -62,6 +64,7 @@ class Check:
     tools: tuple[str, ...] = ()
     suffixes: frozenset[str] = frozenset()
     filters: tuple[str, ...] = ()
+    needs: tuple[Check, ...] = ()
 
     def __str__(self) -> str:
         """Give the command as it is run from the project's root.
@@ -75,3 +78,8 @@ class Check:
         if sys.platform == "win32":
             return f"in {folder}: {self.command}"
         return f"(cd {folder} && {self.command})"
+
+
+def in_turn(checks: Iterable[Check]) -> str:
+    """Give one line that runs some commands, each if the one before it passes."""
+    return (", then " if sys.platform == "win32" else " && ").join(map(str, checks))

@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 import attrs
 
 from .._reading import Files, matches
-from .._values import EVERYDAY, Check
+from .._values import EVERYDAY, Check, in_turn
 from .ci import ci_checks
 from .conventions import usual_checks
-from .recognising import Recogniser, known
+from .recognising import Recogniser, ToolUse, known, purposes_named
 from .selecting import can_select, selecting
 from .shell import holds
 
@@ -33,8 +33,7 @@ class Commands:
         self._files = files
         self._recogniser = recogniser = Recogniser(files)
         self._packages = list(dict.fromkeys([".", *packages]))
-        # Of several ways to run one tool, the shortest is the everyday one.
-        self._in_ci = sorted(ci_checks(files, recogniser), key=lambda check: len(check.command))
+        self._in_ci = ci_checks(files, recogniser)
         self._in_docs = [
             check
             for source, folder, code in documented
@@ -58,26 +57,39 @@ class Commands:
         for tier, wanted in tiers:
             earlier = [*self._in_ci, *chosen]
             for check in tier:
-                needed = attrs.evolve(check, purposes=check.purposes & wanted)
-                if (
-                    _is_called_for(needed, paths, wanted)
-                    and not _is_covered(needed, earlier)
-                    and not _is_covered(needed, chosen, same_tool=True)
+                left = check.purposes & wanted - _served(check, earlier)
+                left -= _served(check, chosen, same_tool=True)
+                if _is_called_for(attrs.evolve(check, purposes=left), paths, wanted) and not any(
+                    _varies(check, other) for other in chosen
                 ):
                     chosen.append(check)
         order = [*EVERYDAY, *purposes]
-        return sorted(chosen, key=lambda c: max(order.index(p) for p in c.purposes if p in order))
+        chosen.sort(key=lambda c: max(order.index(p) for p in c.purposes if p in order))
+        # Jobs that build in several ways would each overwrite the other's build.
+        builds = next((check.needs for check in chosen if check.needs), ())
+        first = next((place for place, check in enumerate(chosen) if check.needs), 0)
+        return [*chosen[:first], *builds, *chosen[first:]]
 
     def for_tests(self, tests: Sequence[str]) -> str | None:
-        """Give one command that runs these test files, or else the one that runs all tests."""
-        checks = self.for_change(tests[:1], ["test"])
+        """Give one line that runs these test files, or else the one that runs all tests."""
+        checks = self.for_change(tests, ["test"])
         in_use = {tool for check in checks for tool in check.tools}
-        runners = [use for use in self._recogniser.test_runners if can_select(use, tests[0])]
-        if runners:
-            return selecting(
-                max(runners, key=lambda use: (use.name in in_use, len(use.folder))), tests
-            )
-        return str(checks[0]) if checks else None
+        groups: dict[ToolUse, list[str]] = {}
+        for test in tests:
+            if runners := [use for use in self._recogniser.test_runners if can_select(use, test)]:
+                # With `uv run` and its like, a runner starts in the project's environment.
+                runner = max(
+                    runners,
+                    key=lambda use: (use.name in in_use, len(use.folder), "run" in use.start),
+                )
+                groups.setdefault(runner, []).append(test)
+        whole = self.for_change(tests[:1], ["test"])
+        builds = [check for check in whole if "test" not in check.purposes]
+        if not groups:
+            return in_turn([*builds, *[c for c in whole if c not in builds][:1]]) or None
+        language = next(iter(groups)).suffixes
+        own = (selecting(use, group) for use, group in groups.items() if use.suffixes == language)
+        return in_turn([*builds, *own])
 
     def _folders(self, paths: Collection[str]) -> list[str]:
         """Give the packages that hold the paths and then the root, or else the topmost ones."""
@@ -96,8 +108,10 @@ class Commands:
         named = [
             check
             for task in tasks
-            if task.name != "default"
+            # Beside CI's checks, only a task that is named as a check is offered as one.
+            if task.name != "default" and (purposes_named(task.name) or not self._in_ci)
             for check in self._recogniser.checks(task.command, folder, task.source)
+            if not (self._in_ci and check.purposes == {"generated"})
         ]
         return named, list(usual_checks(self._files, self._recogniser, folder))
 
@@ -153,8 +167,14 @@ def _repeats(check: Check, chosen: Iterable[Check]) -> bool:
     return any({*check.tools} <= {*o.tools} and _arguments(o) <= _arguments(check) for o in here)
 
 
-def _is_covered(check: Check, chosen: Sequence[Check], *, same_tool: bool = False) -> bool:
-    """Whether the chosen checks already serve each of its purposes, for its kind of file."""
+def _varies(check: Check, other: Check) -> bool:
+    """Whether a task is a part or variant of another, as `test:db:mysql` is of `test`."""
+    is_longer = check.command.startswith(tuple(other.command + mark for mark in ":-_"))
+    return is_longer and check.folder == other.folder and check.purposes <= other.purposes
+
+
+def _served(check: Check, chosen: Sequence[Check], *, same_tool: bool = False) -> set[str]:
+    """Give the purposes that the chosen checks already serve, for a check's kind of file."""
 
     def alike() -> Iterator[Check]:
         for other in chosen:
@@ -163,4 +183,4 @@ def _is_covered(check: Check, chosen: Sequence[Check], *, same_tool: bool = Fals
             if near and same_files and not (same_tool and set(other.tools).isdisjoint(check.tools)):
                 yield other
 
-    return check.purposes <= {purpose for other in alike() for purpose in other.purposes}
+    return {purpose for other in alike() for purpose in other.purposes}

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -12,105 +11,97 @@ from .._reading import Files, items, mapping, strings, table
 from .._values import Check
 from .recognising import Recogniser
 from .shell import HOUSEKEEPING, ScriptCommand, join, split
+from .workflows import Job, Step, jobs
 
-_ON_A_CHANGE = {"pull_request", "merge_group", "workflow_call"}
-_MOST_INCLUDED = 4
-_MATRIX_VALUE = re.compile(r"\$\{\{ ?matrix\.([\w.-]++)( \|\| '')? ?\}\}")
 _COMPARES_WITH_GIT = re.compile(
     r"git (?:diff (?:\S++ ){0,3}--(?:exit-code|quiet)|status (?:--porcelain|-s))"
 )
+_COMMITS = re.compile(r"\bgit (?:commit|push)\b")
+_STARTS_A_SERVER = re.compile(r"(?m)[^&]&[ \t]*+$")
 
 
-def ci_checks(files: Files, recogniser: Recogniser) -> Iterator[Check]:
-    """Give the checks of every CI configuration in the project."""
-    for name in files.names_in(".github/workflows"):
-        if name.endswith((".yml", ".yaml")):
-            yield from _workflow(files, recogniser, f".github/workflows/{name}")
-    for job in files.yaml(".gitlab-ci.yml").values():
-        if "environment" not in mapping(job):  # A job with one deploys.
-            script = "\n".join(strings(mapping(job).get("script")))
-            yield from _script(files, recogniser, ".gitlab-ci.yml", script, ".")
-    for job in mapping(files.yaml(".circleci/config.yml").get("jobs")).values():
-        for step in items(mapping(job).get("steps")):
-            run = mapping(step).get("run")
-            for script in strings(mapping(run).get("command", run)):
-                yield from _script(files, recogniser, ".circleci/config.yml", script, ".")
+def ci_checks(files: Files, recogniser: Recogniser) -> list[Check]:
+    """Give the checks that a change must pass, and for other purposes those run after a merge.
+
+    Of several ways to run one tool the everyday one comes first: the shortest in the first
+    variant of a job.
+    """
+    found = [
+        (job, attrs.evolve(check, filters=job.filters))
+        for job in (*jobs(files), *_gitlab(files), *_circleci(files))
+        for check in _checks(files, recogniser, job.steps)
+    ]
+    found.sort(key=lambda each: (each[0].is_variant, len(each[1].command)))
+    served = {purpose for job, check in found if not job.after_merge for purpose in check.purposes}
+    return [check for job, check in found if not (job.after_merge and check.purposes <= served)]
 
 
-def _script(
-    files: Files, recogniser: Recogniser, path: str, script: str, folder: str
-) -> Iterator[Check]:
-    for command in split(script, folder):
-        if check := recogniser.check(command, ""):
-            yield attrs.evolve(check, source=files.line_of(path, command.text))
+def _gitlab(files: Files) -> Iterator[Job]:
+    for job in map(mapping, files.yaml(".gitlab-ci.yml").values()):
+        if "environment" not in job:  # A job with one deploys.
+            script = "\n".join(strings(job.get("script")))
+            yield Job((Step(".gitlab-ci.yml", script, ".", script),))
 
 
-def _workflow(files: Files, recogniser: Recogniser, path: str) -> Iterator[Check]:
-    workflow = files.yaml(path)
-    triggers = mapping(workflow.get("on")) or dict.fromkeys(strings(workflow.get("on")))
-    push = mapping(triggers.get("push"))
-    on_branches = "push" in triggers and ("branches" in push or "tags" not in push)
-    if not on_branches and _ON_A_CHANGE.isdisjoint(triggers):
-        return
-    trigger = mapping(triggers.get("pull_request", push))
-    filters = [*strings(trigger.get("paths"))]
-    if ignored := [f"!{pattern}" for pattern in strings(trigger.get("paths-ignore"))]:
-        filters = ["**", *ignored]
-    for job in map(mapping, mapping(workflow.get("jobs")).values()):
-        if "environment" in job or _is_for_another_system(job):
-            continue
-        folder = _folder(job, _folder(workflow, "."))
-        for matrix in _combinations(job):
-            for check in _job(files, recogniser, path, job, folder, matrix):
-                yield attrs.evolve(
-                    check, filters=tuple(each.replace("**.", "**/*.") for each in filters)
-                )
+def _circleci(files: Files) -> Iterator[Job]:
+    path = ".circleci/config.yml"
+    for job in mapping(files.yaml(path).get("jobs")).values():
+        runs = (mapping(step).get("run") for step in items(mapping(job).get("steps")))
+        scripts = (each for run in runs for each in strings(mapping(run).get("command", run)))
+        yield Job(tuple(Step(path, each, ".", each) for each in scripts))
 
 
-def _is_for_another_system(part: dict[str, Any]) -> bool:
-    """Whether a job or step runs on Windows alone, where its commands are spelled differently."""
-    condition = str(part.get("if", "")).lower()
-    return str(part.get("runs-on", "")).startswith("windows") or "== 'windows" in condition
-
-
-def _folder(part: dict[str, Any], otherwise: str) -> str:
-    run = mapping(mapping(part.get("defaults")).get("run"))
-    return next(strings(run.get("working-directory")), otherwise)
-
-
-def _job(
-    files: Files,
-    recogniser: Recogniser,
-    path: str,
-    job: dict[str, Any],
-    default_folder: str,
-    matrix: dict[str, Any],
-) -> Iterator[Check]:
+def _checks(files: Files, recogniser: Recogniser, steps: Sequence[Step]) -> Iterator[Check]:
+    """Give the checks of one job, each with the builds before it."""
+    # A job that commits what changed does not fail because something changed.
+    commits = any(_COMMITS.search(step.script) for step in steps)
     earlier: list[ScriptCommand] = []
-    for step in map(mapping, items(job.get("steps"))):
-        named = next(strings(step.get("working-directory")), default_folder)
-        folder = join(".", _filled(named, matrix))
-        if _is_for_another_system(step) or step.get("continue-on-error") == "true" or "$" in folder:
-            continue
-        uses = next(strings(step.get("uses")), "")
-        if action := _action(uses, mapping(step.get("with"))):
-            yield from recogniser.checks(action, folder, files.line_of(path, uses))
-        script = _filled(next(strings(step.get("run")), ""), matrix)
-        yield from _script(files, recogniser, path, script, folder)
-        earlier += [each for each in split(script, folder) if each.words[0] not in HOUSEKEEPING]
-        if _COMPARES_WITH_GIT.search(script):
-            yield from _regeneration(files, path, earlier)
+    builds: list[ScriptCommand] = []
+    for step in steps:
+        folder = join(step.folder, step.inputs.get("working-directory", "."))
+        for command in split(step.script or _action(step), folder):
+            place = command.text if command.text in step.written else step.written
+            check = recogniser.check(command, files.line_of(step.path, place))
+            if recogniser.is_build(command):
+                builds.append(command)
+            elif check and (check := _with_builds(check, builds)):
+                yield check
+            if command.words[0] not in HOUSEKEEPING:
+                earlier.append(command)
+        if _COMPARES_WITH_GIT.search(step.script) and not commits:
+            yield from _regeneration(files, recogniser, step.path, earlier)
+        if _STARTS_A_SERVER.search(step.script):
+            return  # The later steps would fail without it.
 
 
-def _regeneration(files: Files, path: str, commands: list[ScriptCommand]) -> Iterator[Check]:
+def _with_builds(check: Check, builds: Sequence[ScriptCommand]) -> Check | None:
+    """Add the builds that tests and type checkers rely on; None if they cannot be repeated."""
+    if check.purposes.isdisjoint({"test", "types"}):
+        return check
+    needs = tuple(
+        Check(command=each.text, folder=each.folder, purposes=frozenset({"build"}))
+        for each in builds
+        if each.is_whole
+    )
+    # CTest only starts what was built, in a folder that the build makes.
+    is_built = builds and len(needs) == len(builds) and builds[0].folder == "."
+    if check.command.startswith("ctest") and not is_built:
+        return None
+    return attrs.evolve(check, needs=needs)
+
+
+def _regeneration(
+    files: Files, recogniser: Recogniser, path: str, commands: list[ScriptCommand]
+) -> Iterator[Check]:
     """CI fails if the last command changes a tracked file, so a change has to run it."""
-    if commands and commands[-1].is_whole:
-        last = commands[-1]
-        # A generator that the job has just built needs that step too.
-        built = last.words[0].removeprefix("./")
-        builds = [each.text for each in commands[-2:-1] if built in each.words[1:]]
+    if not commands or not (last := commands[-1]).is_whole:
+        return
+    # A generator that the job has just built needs that step too.
+    built = last.words[0].removeprefix("./")
+    builds = [each for each in commands[-2:-1] if built in each.words[1:]]
+    if all(map(recogniser.may_generate, builds or [last])):
         yield Check(
-            command=" && ".join([*builds, last.text]),
+            command=" && ".join(each.text for each in [*builds, last]),
             folder=last.folder,
             purposes=frozenset({"generated"}),
             source=files.line_of(path, last.text),
@@ -118,30 +109,12 @@ def _regeneration(files: Files, path: str, commands: list[ScriptCommand]) -> Ite
         )
 
 
-def _action(uses: str, inputs: dict[str, Any]) -> str:
+def _action(step: Step) -> str:
     """Give the command that a well-known action runs; nothing for any other."""
-    known = table("_commands/tools.toml")["actions"].get(uses.partition("@")[0])
-    if not known:
+    if not (known := table("_commands/tools.toml")["actions"].get(step.action)):
         return ""
-    command, option, *default = known
-    return " ".join([command, *([*strings(inputs.get(option))] or default)])
-
-
-def _combinations(job: dict[str, Any]) -> list[dict[str, Any]]:
-    """Give the matrix's first combination, and that with each of the first `include` entries."""
-    matrix = mapping(mapping(job.get("strategy")).get("matrix"))
-    first = {key: next(iter(items(values)), "") for key, values in matrix.items()}
-    included = [first | mapping(each) for each in items(matrix.get("include"))[:_MOST_INCLUDED]]
-    return [first, *included]
-
-
-def _filled(text: str, values: dict[str, Any]) -> str:
-    """Put in a combination's values. A variable that it lacks stays, unless it has a default."""
-
-    def value_of(found: re.Match[str]) -> str:
-        value: Any = values
-        for key in found[1].split("."):
-            value = mapping(value).get(key)
-        return value if isinstance(value, str) else "" if found[2] else found[0]
-
-    return _MATRIX_VALUE.sub(value_of, text)
+    command, *options = known
+    words = (
+        step.inputs.get(name, default) for name, _, default in (o.partition("=") for o in options)
+    )
+    return " ".join(" ".join([command, *words]).split())

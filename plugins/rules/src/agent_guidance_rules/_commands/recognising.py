@@ -17,8 +17,12 @@ from .tasks import Task, called_tasks, tasks_in
 _DEEPEST_CALL = 4
 _ALIASES = {"mvnw": "mvn", "gradlew": "gradle", "cross": "cargo"}
 _LANGUAGES = {"npm": "js", "composer": "php", "rake": "ruby", "tox": "python", "nox": "python"}
-_NO_CHECK = {"--version", "--help", "--no-run", "--watch", "--watchAll", "--init"}
+_NO_CHECK = {"--version", "--help", "--no-run", "--watch", "--watchAll", "--init", "--notest"}
 _NO_CHECK |= {"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true"}
+_INSTALLS = {"install", "--install", "ci", "publish"}
+# What these start is the project's own code, or a package that it depends on.
+_PROJECT_WRAPPERS = {"python", "python3", "npx", "bundle", "php"}
+_PYTHON = re.compile(r"py(?:py)?(?:\d|$|-)|3\.\d")
 _FOLDER_OPTIONS = "-C", "--prefix", "--dir", "--cwd"
 
 
@@ -28,6 +32,8 @@ class ToolUse:
 
     Attributes:
         start: The words that start it, without its options: `uv run pytest`.
+        arguments: The words after its program.
+        variables: What is set for it, such as `TZ=UTC`.
     """
 
     name: str
@@ -35,6 +41,8 @@ class ToolUse:
     suffixes: frozenset[str] = frozenset()
     start: tuple[str, ...] = ()
     folder: str = "."
+    arguments: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
 
 
 def known(key: str) -> dict[str, str]:
@@ -69,7 +77,7 @@ def _unwrapped(words: Sequence[str]) -> Sequence[str]:
             words = words[2 if words[0] in wrappers["valued"] else 1 :]
 
 
-def _purposes_named(name: str) -> list[str]:
+def purposes_named(name: str) -> list[str]:
     """Give the purposes that the words of a task's name suggest."""
     words = set(re.split(r"[^a-z]+", name.lower().replace("test", " test")))
     return [purpose for purpose, cues in known("names").items() if words & set(cues.split())]
@@ -107,6 +115,27 @@ class Recogniser:
         """Give the checks among a script's commands."""
         return [check for each in split(script, folder) if (check := self.check(each, source))]
 
+    def is_build(self, command: ScriptCommand) -> bool:
+        """Whether a command builds what later checks load: CMake's, or a package's `build`."""
+        program = posixpath.basename(command.words[0])
+        if program in known("programs")["build"].split():
+            return _NO_CHECK.isdisjoint(command.words) and not _INSTALLS.intersection(command.words)
+        return called_tasks([program, *command.words[1:]]) == ("npm", ["build"])
+
+    def may_generate(self, command: ScriptCommand) -> bool:
+        """Whether a command runs a task or script of the project, or a known generator."""
+        words = _unwrapped(command.words)
+        if not words or _INSTALLS.intersection(words):
+            return False
+        program = posixpath.basename(words[0])
+        return (
+            bool(called_tasks([program, *words[1:]])[0])
+            or join(command.folder, words[0]) in self._files.paths
+            or _ALIASES.get(program, program) in known("programs")["generate"].split()
+            or program in _tools()
+            or command.words[0] in _PROJECT_WRAPPERS
+        )
+
     def _uses(self, command: ScriptCommand, depth: int) -> Iterator[ToolUse]:
         words, folder = list(_unwrapped(command.words)), command.folder
         if not words or _NO_CHECK.intersection(words):
@@ -119,25 +148,39 @@ class Recogniser:
                 del words[place : place + 2]
         if not words:
             return
-        if tool := self._tool(words, wrapper, folder):
-            yield tool
-            if tool.name in ("pre-commit run", "prek run"):
-                yield from self._hooks(tool)
+        if tools := self._tools(words, wrapper, folder, command.variables):
+            yield from tools
+            if tools[0].name in ("pre-commit run", "prek run"):
+                yield from self._hooks(tools[0])
         elif depth < _DEEPEST_CALL:
             yield from self._called(words, wrapper, folder, depth)
 
-    def _tool(self, words: Sequence[str], wrapper: Sequence[str], folder: str) -> ToolUse | None:
+    def _tools(
+        self,
+        words: Sequence[str],
+        wrapper: Sequence[str],
+        folder: str,
+        variables: tuple[str, ...] = (),
+    ) -> list[ToolUse]:
+        """Give the known tool that some words start, once for each of its purposes."""
         program = posixpath.basename(words[0]).partition("@")[0].removesuffix(".phar")
         if words[:2] == ["bun", "run"]:  # `bun run test` is a script, and `bun test` a tool.
-            return None
-        for tool in _tools().get(_ALIASES.get(program, program), ()):
-            needed = tool.name.split()[1:]
-            if set(needed) <= set(words[1:]):
-                use = attrs.evolve(tool, start=(*wrapper, words[0], *needed), folder=folder)
-                if use.purpose == "test":
-                    self.test_runners.append(use)
-                return use
-        return None
+            return []
+        tools = _tools().get(_ALIASES.get(program, program), ())
+        fitting = [tool for tool in tools if set(tool.name.split()[1:]) <= set(words[1:])]
+        uses = [
+            attrs.evolve(
+                tool,
+                start=(*wrapper, words[0], *tool.name.split()[1:]),
+                folder=folder,
+                arguments=tuple(words[1:]),
+                variables=variables,
+            )
+            for tool in fitting
+            if tool.name == fitting[0].name
+        ]
+        self.test_runners += [use for use in uses if use.purpose == "test"]
+        return uses
 
     def _hooks(self, runner: ToolUse) -> Iterator[ToolUse]:
         """Give the known tools among pre-commit's hooks, whose ids are like `ruff-format`."""
@@ -145,8 +188,8 @@ class Recogniser:
             for hook in items(mapping(repository).get("hooks")):
                 name = str(mapping(hook).get("id", ""))
                 for words in ([name], name.split("-")):
-                    if tool := self._tool(words, (), runner.folder):
-                        yield tool
+                    if tools := self._tools(words, (), runner.folder):
+                        yield from tools
                         break
 
     def _called(
@@ -162,10 +205,9 @@ class Recogniser:
                 yield from self._follow(task, folder, depth)
             elif runner == "npm" and name in words:  # `yarn eslint .` runs a package's program.
                 at = words.index(name)
-                if tool := self._tool(words[at:], [*wrapper, *words[:at]], folder):
-                    yield tool
+                yield from self._tools(words[at:], [*wrapper, *words[:at]], folder)
             elif runner in ("rake", "poe", "tox", "nox"):  # Their tasks may be computed.
-                is_default = name == "default" or (runner == "tox" and name.startswith("py"))
+                is_default = name == "default" or (runner == "tox" and _PYTHON.match(name))
                 yield from self._follow(
                     Task(runner, "test" if is_default else name, "", "", ""), folder, depth
                 )
@@ -183,7 +225,7 @@ class Recogniser:
         key = task.source, task.name
         if key not in self._followed:
             self._followed[key] = []  # A task that calls itself adds nothing.
-            named = _purposes_named(task.name)
+            named = purposes_named(task.name)
             if "not_checks" not in named:
                 uses = [
                     use for each in split(task.body, folder) for use in self._uses(each, depth + 1)

@@ -28,11 +28,13 @@ class ScriptCommand:
         text: As written, without a comment or redirection.
         words: The program and its arguments, without leading variables.
         folder: Where it runs, after any `cd`.
+        variables: The leading variables, such as `TZ=UTC`.
     """
 
     text: str
     words: tuple[str, ...]
     folder: str
+    variables: tuple[str, ...] = ()
 
     @property
     def is_whole(self) -> bool:
@@ -47,14 +49,15 @@ def split(script: str, folder: str = ".") -> Iterator[ScriptCommand]:
     for written in split_shell(script, by_line=True):
         text = _ENDING.sub("", " " + _OPENING.sub("", written.text, count=1)).strip()
         trimmed = next(split_shell(text), None) if len(text) <= _LONGEST_COMMAND else None
-        words = list(itertools.dropwhile(_VARIABLE.match, trimmed.words if trimmed else ()))
-        if not words:
+        every = trimmed.words if trimmed else ()
+        variables = tuple(itertools.takewhile(_VARIABLE.match, every))
+        if not (words := list(every[len(variables) :])):
             continue
         # As in `${PREFIX}pytest`, where the prefix is a folder or nothing.
         words[0] = _PREFIX.sub("", words[0])
         here = folders.get(written.subshell, folders[0])
         if words[0] not in ("cd", "pushd") or len(words) == 1:
-            yield ScriptCommand(text, tuple(words), here)
+            yield ScriptCommand(text, tuple(words), here, variables)
         # A script that computes its folder nearly always goes to the project's root.
         elif "$" not in words[1]:
             folders[written.subshell] = join(here, words[1])

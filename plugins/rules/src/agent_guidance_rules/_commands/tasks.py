@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import configparser
+import itertools
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ _RECIPE = re.compile(r"(?m)^@?(?P<name>\w[\w./-]*+)(?P<parameters>[^:\n]*+):(?![
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w++) ?[:?]?= ?(.*+)")
 _NODE_RUNNERS = "npm", "pnpm", "yarn", "bun"
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_PACKAGE_OPTIONS = "--filter", "-F", "--workspace"
 _SCRIPT_FOLDERS = "script", "scripts", "bin"
 
 
@@ -26,7 +28,7 @@ class Task:
 
     Attributes:
         runner: The program that runs it; `npm` stands for pnpm, yarn and bun too.
-        command: What a person types to run it; empty if it needs arguments.
+        command: What a person types to run it; empty if it needs arguments or runs by itself.
         body: The shell script that it runs, as far as that can be told.
         source: Its `path:line`.
     """
@@ -46,7 +48,12 @@ def tasks_in(files: Files, folder: str) -> list[Task]:
 def called_tasks(words: Sequence[str]) -> tuple[str, list[str]]:
     """Give the runner that a command starts, and the names of the tasks that it may ask for."""
     program, *arguments = words
-    names = [word for word in arguments if not word.startswith("-") and "=" not in word]
+    valued = _PACKAGE_OPTIONS if program in (*_NODE_RUNNERS, "turbo") else ()
+    names = [
+        word
+        for before, word in itertools.pairwise(["", *arguments])
+        if not word.startswith("-") and "=" not in word and before not in valued
+    ]
     if program in (*_NODE_RUNNERS, "turbo", "composer"):
         names = [name for name in names if name not in ("run", "run-script")][:1]
         return "composer" if program == "composer" else "npm", names
@@ -55,6 +62,8 @@ def called_tasks(words: Sequence[str]) -> tuple[str, list[str]]:
     if {"-l", "--list"}.intersection(arguments):
         return "", []
     if program == "tox":
+        if names[:1] in (["exec"], ["e"], ["list"], ["config"], ["devenv"]):
+            return "", []
         names = [name for name in names if name not in ("run", "r", "run-parallel", "p")]
         return program, [each for name in names for each in name.split(",")] or ["py"]
     if program in ("just", "make", "nox", "task", "rake", "poe"):
@@ -105,11 +114,16 @@ def _package_scripts(files: Files, folder: str) -> Iterator[Task]:
         ("composer.json", "composer", "composer"),
     ]:
         path = join(folder, manifest)
-        for name, script in mapping(files.json(path).get("scripts")).items():
+        scripts = mapping(files.json(path).get("scripts"))
+        for name, script in scripts.items():
             body = "\n".join(strings(script))
+            if runner == "composer":  # There, `@name` runs another script.
+                body = re.sub(r"(?m)^@(?!php |composer |putenv )", "composer ", body)
+            # npm runs `pretest` and `posttest` itself, around `test`.
+            is_hook = name.startswith(("pre", "post")) and re.sub("^pre|^post", "", name) in scripts
             if "no test specified" not in body:  # What `npm init` writes.
                 source = files.line_of(path, f'"{name}":')
-                yield Task(runner, name, f"{program} run {name}", body, source)
+                yield Task(runner, name, "" if is_hook else f"{program} run {name}", body, source)
 
 
 def _taskfile(files: Files, folder: str) -> Iterator[Task]:
@@ -134,12 +148,14 @@ def _tox(files: Files, folder: str) -> Iterator[Task]:
             body = re.sub(r"\{[^{}\n]*+\}", "", re.sub(r"\{env_?python\}", "python", body))
             source = files.line_of(path, f"[{section}]")
             yield Task("tox", name or "py", f"tox -e {name or 'py'}", body, source)
-    path = join(folder, "pyproject.toml")
-    tox = mapping(mapping(files.toml(path).get("tool")).get("tox"))
+    path, start = join(folder, "tox.toml"), "[env"
+    if not (tox := files.toml(path)):
+        path, start = join(folder, "pyproject.toml"), "[tool.tox"
+        tox = mapping(mapping(files.toml(path).get("tool")).get("tox"))
     for name, env in {"py": tox.get("env_run_base"), **mapping(tox.get("env"))}.items():
         if isinstance(commands := mapping(env).get("commands"), list):
             body = "\n".join(" ".join(strings(command)) for command in commands)
-            yield Task("tox", name, f"tox -e {name}", body, files.line_of(path, "[tool.tox"))
+            yield Task("tox", name, f"tox -e {name}", body, files.line_of(path, start))
 
 
 def _nox(files: Files, folder: str) -> Iterator[Task]:

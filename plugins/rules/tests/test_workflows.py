@@ -1,0 +1,182 @@
+"""Which of CI's steps are a change's checks, and what they need in order to run."""
+
+import json
+import os
+
+import pytest
+
+CI = ".github/workflows/ci.yml"
+THEN = ", then " if os.name == "nt" else " && "
+
+
+def workflow(*steps, on="[pull_request]", job=""):
+    listed = "".join(f"    - {step}\n" for step in steps)
+    return f"on: {on}\njobs:\n  a:\n    {job}\n    steps:\n{listed}"
+
+
+def package(**scripts):
+    return json.dumps({"scripts": {name.replace("_", ":"): run for name, run in scripts.items()}})
+
+
+def named(rules, path):
+    return [str(check) for check in rules.checks([path])]
+
+
+def inside(folder, command):
+    return f"in ./{folder}: {command}" if os.name == "nt" else f"(cd ./{folder} && {command})"
+
+
+@pytest.mark.parametrize(
+    ("steps", "generator"),
+    [
+        (["rm *", "git diff --quiet"], None),
+        (["curl -O https://example.com/a.json", "git diff --exit-code"], None),
+        (["npm install", "git diff --exit-code"], None),
+        (["make site", "git diff --quiet || git commit -am site"], None),
+        (["make site", "git diff --exit-code"], "make site"),
+        (["go generate ./...", "git status --porcelain"], "go generate ./..."),
+    ],
+)
+def test_only_a_generator_whose_stale_output_fails_ci_is_named(rules, steps, generator):
+    found = rules({CI: workflow("run: go test ./...", *(f"run: {step}" for step in steps))})
+    assert named(found, "a.go") == [*filter(None, [generator]), "go test ./..."]
+
+
+def test_a_pull_request_s_checks_come_before_those_that_run_after_a_merge(rules):
+    found = rules(
+        {
+            CI: workflow("run: pytest --strict-markers"),
+            ".github/workflows/main.yml": workflow(
+                "run: pytest -x", "run: mypy .", on="{push: {branches: [main]}}"
+            ),
+            ".github/workflows/label.yml": workflow(
+                "run: flake8", on="{pull_request: {types: [labeled]}}"
+            ),
+            ".github/workflows/unused.yml": workflow("run: pylint a", on="workflow_call"),
+        }
+    )
+    assert named(found, "a.py") == ["mypy .", "pytest --strict-markers"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "runs"),
+    [
+        ("startsWith(github.ref, 'refs/tags/')", False),
+        ("${{ !startsWith(github.ref, 'refs/tags/') }}", True),
+        ("github.event_name == 'schedule'", False),
+        ("github.event_name == 'push' || github.actor != 'bot'", True),
+        ("contains(github.event.pull_request.labels.*.name, 'slow')", False),
+    ],
+)
+def test_a_job_that_a_pull_request_does_not_start_is_passed_over(rules, condition, runs):
+    found = rules({CI: workflow("run: mypy .", job=f"if: {json.dumps(condition)}")})
+    assert named(found, "a.py") == (["mypy ."] if runs else [])
+
+
+def test_called_workflows_actions_and_matrices_are_filled_in(rules):
+    found = rules(
+        {
+            CI: """\
+on: pull_request
+env: {SOURCE: shop}
+jobs:
+  static:
+    strategy: {matrix: {the-tool: [ruff check, mypy]}}
+    steps: [{run: "${{ matrix['the-tool'] }} $SOURCE"}]
+  unit: {uses: ./.github/workflows/tests.yml, with: {group: unit}}
+  again: {uses: ./.github/workflows/ci.yml}
+""",
+            ".github/workflows/tests.yml": workflow(
+                "{uses: ./.github/actions/test, with: {mark: '${{ inputs.group }}'}}",
+                on="workflow_call",
+            ),
+            ".github/actions/test/action.yml": """\
+inputs: {mark: {}, flags: {default: -q}}
+runs:
+  steps:
+  - run: pytest ${{ inputs.flags }} -m ${{ inputs.mark }}
+""",
+        }
+    )
+    assert named(found, "shop/a.py") == ["ruff check shop", "mypy shop", "pytest -q -m unit"]
+    assert found.checks(["shop/a.py"])[-1].source == ".github/actions/test/action.yml:4"
+
+
+def test_a_step_that_needs_a_server_or_only_prepares_is_passed_over(rules):
+    steps = "tox run --notest -e 3.13", "tox exec -e 3.13 -- true", "tox run -e 3.13 --quiet"
+    steps += "python serve.py &", "mypy live"
+    found = rules({CI: workflow(*(f"run: {step}" for step in steps))})
+    assert named(found, "a.py") == ["tox run -e 3.13 --quiet"]
+
+
+def test_a_monorepo_is_built_before_the_tests_of_each_package(rules):
+    found = rules(
+        {
+            CI: workflow("run: pnpm lint", "run: pnpm build", "run: pnpm test"),
+            "package.json": package(lint="eslint .", build="pnpm -r build", test="pnpm -r test"),
+            "a/package.json": package(test="vitest run"),
+            "b/package.json": package(test="vitest run"),
+        }
+    )
+    assert named(found, "a/index.ts") == ["pnpm lint", "pnpm build", "pnpm test"]
+    assert found.test_command(["a/x.test.ts", "b/y.test.ts"]).split(THEN, 1) == [
+        "pnpm build",
+        inside("a", "npx --no -- vitest run x.test.ts")
+        + THEN
+        + inside("b", "npx --no -- vitest run y.test.ts"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("configure", "commands"),
+    [
+        ("cmake -B out -DTESTS=ON", ["cmake -B out -DTESTS=ON", "cmake --build out", "ctest -j2"]),
+        (
+            "cmake -B out $FLAGS",
+            ["cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure"],
+        ),
+    ],
+)
+def test_ctest_never_comes_without_its_build(rules, configure, commands):
+    steps = f"run: {configure}", "run: cmake --build out", "run: ctest -j2"
+    found = rules({CI: workflow(*steps), "CMakeLists.txt": "enable_testing()"})
+    assert named(found, "a.c") == commands
+
+
+def test_tasks_beside_ci_add_no_variants_and_no_hooks(rules):
+    scripts = package(
+        lint="eslint .",
+        build="rollup -c",
+        postbuild="prettier --write dist",
+        test="run-all",
+        test_db="run-db",
+        test_db_mysql="run-db mysql",
+        test_report="npm run lint && run-report",
+    )
+    found = rules({CI: workflow("run: npm run lint"), "package.json": scripts})
+    assert named(found, "a.js") == ["npm run lint", "npm run test"]
+
+
+@pytest.mark.parametrize(
+    ("files", "test", "command"),
+    [
+        (
+            {"package.json": package(test="TZ=UTC c8 mocha -R dot -r tsx 'test/*.ts'")},
+            "test/a.ts",
+            "TZ=UTC npx --no -- mocha -r tsx test/a.ts",
+        ),
+        (
+            {"package.json": package(test="cross-env A=1 jest --config=unit.js --ci")},
+            "a.test.js",
+            "npx --no -- cross-env A=1 jest --config=unit.js a.test.js",
+        ),
+        (
+            {CI: workflow("run: uv run coverage run --source shop -m pytest")},
+            "test_a.py",
+            "uv run python -m pytest test_a.py",
+        ),
+        ({"composer.json": package(test="phpunit")}, "ATest.php", "vendor/bin/phpunit ATest.php"),
+    ],
+)
+def test_some_tests_are_run_with_what_loads_them(rules, files, test, command):
+    assert rules(files).test_command([test]) == command
