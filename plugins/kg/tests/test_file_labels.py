@@ -1,10 +1,12 @@
 """A file has the highest label of any source that names it."""
 
 import json
+import shutil
 import sys
 
+import attrs
 import pytest
-from agent_guidance import GuidanceError, SectionRequest
+from agent_guidance import ClientEvent, GuidanceError, Pager, SectionRequest
 from agent_guidance.testing import commit, write_files
 
 FILES = {
@@ -20,6 +22,8 @@ def source(level, **keys):
 
 
 VAULT = {"vault": source("secret", include=["vault/*"])}
+CUSTOMER = {"label": {"level": "customer"}}
+MISSING = "ModuleNotFoundError: No module named 'yaml'"
 
 
 @pytest.fixture
@@ -166,3 +170,76 @@ def test_a_hidden_folder_is_no_project_just_as_an_absent_one(graph, app_folder, 
     assert told("pub").startswith("ok")
     assert told("vault") == told("other").replace("other", "vault")
     assert told("vault/inner") == told("vault/other").replace("other", "inner")
+
+
+@pytest.fixture
+def recording(graph, app_folder, make_app):
+    """An app that records sessions, and the callers of a cleared client, another and a person."""
+    graph.configure({"open": source("public"), "vault": VAULT["vault"] | CUSTOMER}, ["app"])
+    graph.sync()
+    graph.build()
+    graph.app.config.user_file.parent.mkdir(parents=True, exist_ok=True)
+    graph.app.config.user_file.write_text('[kg.sinks]\ncodex = "team"\n')
+    app = make_app("search", "stack", "code", "pipeline", "kg", "sessions", "patterns")
+    hook = {"cwd": app_folder, "interface": "hook"}
+    cleared = graph.caller(client="codex", session="one", **hook)
+    agent = graph.caller(client="gemini", session="two", **hook)
+    return app, cleared, agent, graph.caller(cwd=app_folder, interface="cli", terminal=True)
+
+
+def panel(app, caller, name, **options):
+    [section] = [each for each in app.sections("dashboard") if each.name == name]
+    return section.function(SectionRequest(options=options), app.services(caller))
+
+
+def ran(app, caller, command, output="", code=0):
+    fields = {"command": command, "output": output, "exit_code": code}
+    return app.emit(ClientEvent("after_tool", tool="shell", **fields), app.services(caller)).context
+
+
+def test_what_a_cleared_session_was_told_is_for_no_lower_reader(recording, graph, tmp_path):
+    app, cleared, agent, person = recording
+    task = "Change the price for the zebrafish merger"
+    assert "vault/" in app.call("task_pipeline", task=task, caller=cleared).text
+    ran(app, cleared, "pytest vault/orchid.py", "1 failed", 1)
+    elsewhere = attrs.evolve(agent, interface="cli", cwd=tmp_path)
+    for reader in (agent, elsewhere):
+        data = panel(app, reader, "Sessions", session=1)
+        assert data["opened"]["withheld"] == 1 and not data["entries"]
+        assert "zebrafish" not in json.dumps(data)
+    greeting = app.emit(ClientEvent("session_start"), app.services(agent)).context
+    assert "Branch" in greeting and "zebrafish" not in greeting and "vault" not in greeting
+    assert panel(app, elsewhere, "Sessions", session=2)["entries"]
+    for reader in (cleared, person):
+        assert "vault/" in panel(app, reader, "Sessions", session=1)["entries"][0]["text"]
+    shutil.move(cleared.cwd, tmp_path / "moved")
+    assert not panel(app, elsewhere, "Sessions", session=1)["entries"]
+
+
+def test_a_new_label_holds_for_what_was_recorded_or_held_before(recording, graph, app_folder):
+    app, _, agent, person = recording
+    graph.configure({"open": source("public")}, ["app"])
+    assert "vault/" in app.call("task_pipeline", task="zebrafish price", caller=agent).text
+    handle = app.services(agent).get(Pager).hold("# Zebrafish merger")
+    ran(app, agent, "python app.py", MISSING, 1)
+    ran(app, agent, "pip install yaml -r vault/orchid0.md")
+    ran(app, agent, "python app.py")
+    assert "vault/" in ran(app, agent, "python app.py", MISSING, 1)
+
+    graph.configure({"open": source("public"), **VAULT}, ["app"])
+    assert "vault" not in json.dumps(panel(app, agent, "Sessions", session=1))
+    assert "vault" not in json.dumps(panel(app, agent, "Patterns"))
+    assert "vault" not in ran(app, agent, "python app.py", MISSING, 1)
+    found = app.call("find_patterns", query=MISSING, tech_stack="python", caller=agent)
+    assert found.data["patterns"] == []
+    assert app.call("more", handle=handle, caller=agent).error == "NOT_FOUND"
+    assert "Zebrafish" in app.call("more", handle=handle, caller=person).text
+    assert "vault/" in json.dumps(panel(app, person, "Patterns"))
+
+
+def test_no_fix_is_learned_that_names_a_file_which_some_agents_may_not_see(recording):
+    app, cleared, _, person = recording
+    ran(app, cleared, "python app.py", MISSING, 1)
+    ran(app, cleared, "pip install yaml -r vault/orchid0.md")
+    ran(app, cleared, "python app.py")
+    assert "empty" in panel(app, person, "Patterns")

@@ -22,6 +22,7 @@ from .._address import shared_folder
 from .._convert import plain, to_json
 from .._errors import GuidanceError
 from .._project.disk import Folders
+from .._project.project import Project
 from .._wording import counted
 from .services import Services
 from .values import Call, Next, Reply
@@ -104,6 +105,8 @@ class Pager:
             raise GuidanceError(
                 "NOT_FOUND", f"Handle {handle[:60]!r} is unknown or expired. Repeat the call."
             ) from None
+        if about["project"] and self._view(about["project"]) not in ("", about.get("view", "")):
+            raise GuidanceError("NOT_FOUND", "The project's labels have changed. Repeat the call.")
         checks = tuple(Call(*each) for each in about["checks"])
         for check in checks:
             self._services.app.resume(check, self._services, about["project"])
@@ -128,6 +131,13 @@ class Pager:
             text = _page(raw[:end], raw[end:], size - end, following)
         facts = about.get("facts", {})
         return Reply(text or "", kind="source", large=bool(about.get("large")), facts=facts)
+
+    def _view(self, root: str) -> str:
+        """Name the files of a project that are hidden from the caller."""
+        services = self._services
+        if services.project is None or str(services.project.root) != root:
+            services = services.app.services(services.caller, Project.at(root))
+        return _view_of(services.get(Project))
 
     def _link(self, rest: Next, reply: Reply) -> str:
         about = {"next": plain([rest.tool, rest.arguments])}
@@ -172,6 +182,7 @@ class Pager:
             "owner": caller.owner,
             "client": caller.client if reply.private else None,
             "project": project and str(project.root),
+            "view": project and _view_of(project),
             "checks": plain([[check.tool, check.arguments] for check in reply.checks]),
         }
         file.with_suffix(".json").write_text(json.dumps(about), "utf-8")
@@ -199,6 +210,13 @@ class _Sweeper:
                     age > 600 and (total > MAX_HELD_BYTES or number > 2 * MAX_HANDLES)
                 ):
                     os.unlink(path)
+
+
+def _view_of(project: Project) -> str:
+    try:
+        return project.view
+    except GuidanceError:  # A command's output is paged even while the labels cannot be read.
+        return "unknown"
 
 
 def _spare_folder() -> Path:

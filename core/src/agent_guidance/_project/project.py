@@ -146,6 +146,16 @@ class Project:
                 spellings.append(self.repository / full.relative_to(top))
         return any(self._hidden.test(each.as_posix()) for each in spellings)
 
+    def hides_any_in(self, text: str) -> bool:
+        """Whether a text, such as a command or a diff, names a file that the project hides."""
+        if self._hidden is None:
+            return False
+        # A diff's heading is a whole path, which may hold spaces.
+        if any(map(self.hides, re.findall(r"(?m)^--- (.++)", text))):
+            return True
+        words = set(re.findall(r"[\w./@+~-]++", text.replace("\\", "/")))
+        return any(self.hides(word) and os.path.lexists(self.root / word) for word in words)
+
     def is_hidden(self) -> bool:
         """Whether the folder holds nothing but files that are hidden from the caller."""
         if self.root == self.repository or self._hidden is None:

@@ -96,6 +96,7 @@ def guidance_commands() -> list[Command]:
 def guidance_sections() -> list[Section]:
     return [
         Section("briefing", "Graph", _later("_agent.sections", "briefing"), order=700),
+        Section("clearance", "Graph", _later("_query.hiding", "clearance")),
         Section("diagnose", "Graph", _later("_agent.sections", "diagnosis"), order=700),
         Section("doctor", "Graph", _later("_agent.sections", "hidden_sources"), order=700),
         Section("status", "Graph", _later("_agent.sections", "status_line"), order=700),

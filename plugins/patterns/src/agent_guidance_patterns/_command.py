@@ -107,13 +107,11 @@ def _identity(services: Services) -> Identity:
 def _chosen(services: Services, here: bool) -> dict[str, Pattern]:
     """Give patterns oldest first, and warn of those that cannot be read."""
     library = open_library(services)
-    only = _identity(services) if here else None
+    shown = _identity(services).own if here else identify(services).visible
     ordered = sorted(library.all().items(), key=lambda item: (item[1].created_at, item[0]))
     for id_, cause in library.unreadable.items():
         click.echo(f"note: {id_} is unreadable and left out: {cause}", err=True)
-    if only is None:
-        return dict(ordered)
-    return {id_: own for id_, pattern in ordered if (own := only.own(pattern))}
+    return {id_: part for id_, pattern in ordered if (part := shown(pattern))}
 
 
 def _records(file: BinaryIO) -> list[Any]:

@@ -80,9 +80,9 @@ def find(
         boosts={_error_tag(fix): _SAME_ERROR for fix in exact.values()},
     )
     hits = {hit.id: hit for hit in results.hits if hit.relevance >= floor or hit.id in exact}
-    found = []
+    found, shown = [], only.own if only else identify(services).visible
     for id_, whole in library.some(hits).items():
-        if (pattern := only.own(whole) if only else whole) is None:
+        if (pattern := shown(whole)) is None:
             continue
         nearness, tech_stack = max(
             (_stacks.affinity(_stacks.parse(each.tech_stack), stack), each.tech_stack)

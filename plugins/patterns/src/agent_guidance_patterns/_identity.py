@@ -29,11 +29,13 @@ class Identity:
     Attributes:
         keys: Those of its patterns. New ones get the first. Empty with no project.
         confined: The caller may see nothing of other projects, even by asking.
+        project: The caller's project, which knows the files that are hidden from it.
     """
 
     name: str = ""
     keys: tuple[str, ...] = ()
     confined: bool = False
+    project: Project | None = attrs.field(default=None, eq=False)
 
     def origin(self, tech_stack: str) -> Origin:
         """Give the origin of a pattern that is learned here."""
@@ -43,7 +45,7 @@ class Identity:
         """Give a pattern with nothing of other projects in it, or None if it is only theirs."""
         origins = tuple(each for each in pattern.origins if each.project in self.keys)
         # What the hooks of the server's own user have observed is not for its guests.
-        if not origins or (self.confined and pattern.observed):
+        if not origins or (self.confined and pattern.observed) or self._tells_too_much(pattern):
             return None
         # A merged fix keeps its first project's error, whose paths and frames are not ours.
         error = pattern.error if origins[0] == pattern.origins[0] else " ".join(pattern.signature)
@@ -51,7 +53,15 @@ class Identity:
 
     def visible(self, pattern: Pattern) -> Pattern | None:
         """Give as much of a pattern as the caller may ask for."""
-        return self.own(pattern) if self.confined else pattern
+        if self.confined:
+            return self.own(pattern)
+        return None if self._tells_too_much(pattern) else pattern
+
+    def _tells_too_much(self, pattern: Pattern) -> bool:
+        """Whether it was observed, and names or quotes a file that is hidden from the caller."""
+        if not pattern.observed or self.project is None:
+            return False
+        return self.project.hides_any_in(f"{pattern.error}\n{pattern.code}")
 
 
 def identify(services: Services) -> Identity:
@@ -59,7 +69,9 @@ def identify(services: Services) -> Identity:
     own = _own_identity(services)
     members = _members(services.get(Settings).store, services)
     listed = sorted(members.changes(_MEMBERS).records) if members else []
-    return attrs.evolve(own, keys=tuple(dict.fromkeys([*own.keys, *listed])))
+    return attrs.evolve(
+        own, keys=tuple(dict.fromkeys([*own.keys, *listed])), project=services.project
+    )
 
 
 def share(backend: str, services: Services) -> None:

@@ -88,11 +88,8 @@ def diagnose(_: SectionRequest, services: Services) -> str:
 
 
 def _visible(services: Services) -> dict[str, Pattern]:
-    patterns = open_library(services).all()
-    if not services.caller.confined:
-        return patterns
-    here = identify(services)
-    return {id_: own for id_, pattern in patterns.items() if (own := here.own(pattern))}
+    patterns, here = open_library(services).all(), identify(services)
+    return {id_: shown for id_, pattern in patterns.items() if (shown := here.visible(pattern))}
 
 
 def _chosen(patterns: dict[str, Pattern], request: SectionRequest) -> list[tuple[str, Pattern]]:

@@ -46,14 +46,19 @@ def list_(app: App, here: bool, as_json: bool) -> None:
 @click.pass_obj
 def show(app: App, session: int, as_json: bool) -> None:
     """Show all that the agent of a session was given."""
-    if (entries := _report(app.services(), session=session).get("entries")) is None:
+    data = _report(app.services(), session=session)
+    if (entries := data.get("entries")) is None:
         raise GuidanceError("NOT_FOUND", f"No session has the id {session}. See `sessions list`.")
     blocks = [
         f"- {each['at']} {each['kind']} via {each['via']}: {each['about']}".removesuffix(": ")
         + f"\n{textwrap.indent(each['text'], '    ')}"
         for each in entries
     ]
-    _show(entries, "\n".join(blocks) or "Its agent was given nothing.", as_json)
+    if withheld := data["opened"]["withheld"]:
+        note = f"{withheld:,} of its entries were recorded at another clearance, and are left out."
+        click.echo(f"note: {note}", err=True)
+    nothing = "Nothing to show." if withheld else "Its agent was given nothing."
+    _show(entries, "\n".join(blocks) or nothing, as_json)
 
 
 @sessions.command()

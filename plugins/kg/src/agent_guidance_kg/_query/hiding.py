@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
-from agent_guidance import GuidanceError, Hidden, Project, Services
+from agent_guidance import GuidanceError, Hidden, Project, Reply, SectionRequest, Services
 
 from .._config.claims import Claim, claims
 from .._config.harness import MANIFEST, Harness
 from .._config.home import in_worktree
+from .._config.labels import Label, Sink
 from .caller import home_for, sink_for, start_folder
 
 
@@ -34,16 +36,44 @@ def hidden_claims(services: Services, harness: Harness, project: Project) -> lis
     # With no label at all, every source ranks highest by default. That is no wish to hide code.
     if not any((each.get("label") or {}).get("level") for each in harness.sources.values()):
         return []
-    try:
-        sink = sink_for(services, harness)
-    except GuidanceError as error:
-        if error.code != "UNKNOWN_SINK":
-            raise
-        sink = harness.policy.lowest_agent()
+    sink = _sink_or_lowest(services, harness)
     above = [claim for claim in claims(harness) if not sink.sees(claim.label)]
     above += [attrs.evolve(each, folder=in_worktree(each.folder, project)) for each in above]
     reached = project.root, *project.allowed
     return [claim for claim in dict.fromkeys(above) if any(map(claim.overlaps, reached))]
+
+
+def clearance(_: SectionRequest, services: Services) -> Reply | None:
+    """Name how much of the project's graphs the caller sees; None if no harness labels them."""
+    home, project = home_for(services, confined=False), services.project
+    if project is None or not home.projects():
+        return None
+    holders = home.holders(project.root)
+    harnesses = {
+        each.root: each
+        for each in harnesses_over(services, project)
+        if each.project in holders or each.root.is_relative_to(project.root)
+    }
+    with contextlib.suppress(GuidanceError):
+        if not (own := home.find(start_folder(services))).plain:
+            harnesses[own.root] = own
+    sights, sees_all = [], True
+    for harness in sorted(harnesses.values(), key=lambda each: each.project):
+        sink, top = _sink_or_lowest(services, harness), harness.policy.top
+        hidden = sorted(name for name in harness.sources if harness.label(name, {}, sink) is None)
+        sights.append([harness.project, sink.level, sink.location, hidden])
+        # An item's own label may lie above its source's.
+        sees_all &= sink.sees(Label(top.level, top.location))
+    return Reply(repr(sights), {"sees_all": sees_all}) if sights else None
+
+
+def _sink_or_lowest(services: Services, harness: Harness) -> Sink:
+    try:
+        return sink_for(services, harness)
+    except GuidanceError as error:
+        if error.code != "UNKNOWN_SINK":
+            raise
+        return harness.policy.lowest_agent()
 
 
 def harnesses_over(services: Services, project: Project) -> Iterator[Harness]:

@@ -170,5 +170,13 @@ def _learn(attempt: Attempt, services: Services) -> None:
     if not (services.get(Settings).learn and attempt.error and attempt.traceable):
         return
     fix = fix_for(attempt.error, attempt.commands, attempt.edits, services.get(Project))
-    if fix and (id_ := services.get(Fixes).learn(attempt.error, fix)):
+    if not fix or _as_any_agent(services).hides_any_in(f"{attempt.error}\n{fix}"):
+        return
+    if id_ := services.get(Fixes).learn(attempt.error, fix):
         services.get(Session).add("fix_learned", "after_tool", f"{attempt.error}\n{fix}", about=id_)
+
+
+def _as_any_agent(services: Services) -> Project:
+    """Give the project as a client with no clearance of its own sees it, for it may get the fix."""
+    caller = attrs.evolve(services.caller, client="")
+    return services.app.services(caller, services.project).get(Project)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import sqlite3
 import time
@@ -11,6 +12,7 @@ from typing import Literal
 from agent_guidance import Project, Services, redact
 
 from .._settings import Settings
+from .clearance import Clearance
 from .storage import MOST_ENTRIES, MOST_SESSIONS, keep_newest, open_storage
 
 Kind = Literal["briefing", "check", "notice", "fix_offered", "fix_learned", "fix_rated", "stage"]
@@ -29,7 +31,6 @@ class Session:
     Attributes:
         id: Its row, which is made if need be.
         hooked: The client's hooks have told of it.
-        task: The task that it was last given, on one line.
         stage: The workflow's stage when it was last heard of.
     """
 
@@ -42,9 +43,15 @@ class Session:
         row = row or self._create()
         self.id: int = row["id"]
         self.hooked = bool(row["hooked"])
-        self.task: str = row["task"]
+        self._task: tuple[str, str] = row["task"], row["task_clearance"]
         self.stage: str = row["stage"]
         self._seen, self._in_turn = row["seen"], bool(row["in_turn"])
+
+    @property
+    def task(self) -> str:
+        """The task that it was last given, on one line."""
+        task, clearance = self._task
+        return task if task and self._clearance.covers(clearance) else ""
 
     def touch(self, in_turn: bool | None = None) -> None:
         """Note that the session is active, and whether its agent is now working on a prompt."""
@@ -56,16 +63,15 @@ class Session:
 
     def set_task(self, task: str) -> None:
         """Note the task at hand."""
-        self.task = one_line(task)
-        self._update(task=self.task, task_at=time.time())
+        self._task = task, clearance = one_line(task), self._clearance.name
+        self._update(task=task, task_clearance=clearance, task_at=time.time())
 
     def set_stage(self, stage: str) -> None:
         """Note the workflow's stage, with an entry if it has changed."""
         if stage != self.stage:
             self.stage = stage
-            with self._storage.write():
-                self._update(stage=stage)
-                self.add("stage", "workflow", stage or "none")
+            self.add("stage", "workflow", stage or "none")
+            self._update(stage=stage)
 
     def add(
         self,
@@ -84,8 +90,9 @@ class Session:
         if (extra := len(text) - _TEXT_CHARACTERS) > 0:
             text = f"{text[:_TEXT_CHARACTERS]}\n… {extra:,} more characters were not recorded"
         entry = [self.id, now, kind, via, asked, _name(agent), one_line(about), text]
+        entry.append(self._clearance.name)
         with self._storage.write() as db:
-            db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", entry)
+            db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entry)
             db.execute("DELETE FROM entries WHERE id <= last_insert_rowid() - ?", [MOST_ENTRIES])
             keep_newest(db, "entries", self.id, _ENTRIES)
             query = "UPDATE sessions SET written = written + 1, seen = ? WHERE id = ?"
@@ -118,21 +125,23 @@ class Session:
         query = f"""SELECT * FROM sessions WHERE {self._visible} AND task != ''
             ORDER BY id = {self.id} DESC, seen DESC, task_at DESC"""
         with self._storage.read() as db:
-            row: sqlite3.Row | None = db.execute(query, self._place).fetchone()
-        return row
+            rows = db.execute(query, self._place).fetchall()
+        return next((row for row in rows if self._clearance.covers(row["task_clearance"])), None)
 
     def failures(self) -> list[sqlite3.Row]:
         """List this worktree's failed commands that have not passed since, newest first."""
         query = f"""SELECT failures.* FROM failures JOIN sessions ON id = session
             WHERE {self._visible} ORDER BY at DESC"""
         with self._storage.read() as db:
-            return db.execute(query, self._place).fetchall()
+            rows = db.execute(query, self._place).fetchall()
+        return [row for row in rows if self._clearance.covers(row["clearance"])]
 
     def add_failure(self, identity: str, command: str, exit_code: int | None) -> None:
         """Note a failed command. `identity` is equal for all ways to write it."""
         row = [self.id, time.time(), _storable(identity), one_line(command), exit_code]
+        row.append(self._clearance.name)
         with self._storage.write() as db:
-            db.execute("REPLACE INTO failures VALUES (?, ?, ?, ?, ?)", row)
+            db.execute("REPLACE INTO failures VALUES (?, ?, ?, ?, ?, ?)", row)
             keep_newest(db, "failures", self.id, _FAILURES)
 
     def clear_failures(self, failures: Iterable[sqlite3.Row]) -> None:
@@ -140,6 +149,10 @@ class Session:
         if rows := [(each["session"], each["identity"]) for each in failures]:
             with self._storage.write() as db:
                 db.executemany("DELETE FROM failures WHERE session = ? AND identity = ?", rows)
+
+    @functools.cached_property
+    def _clearance(self) -> Clearance:
+        return Clearance.of(self._services)
 
     @property
     def _visible(self) -> str:

@@ -48,6 +48,12 @@ CREATE TRIGGER session_deleted AFTER DELETE ON sessions BEGIN
     DELETE FROM failures WHERE session = old.id;
 END;
 """
+_FORMAT_2 = """
+ALTER TABLE sessions ADD COLUMN task_clearance TEXT NOT NULL DEFAULT '';
+ALTER TABLE entries ADD COLUMN clearance TEXT NOT NULL DEFAULT '';
+ALTER TABLE failures ADD COLUMN clearance TEXT NOT NULL DEFAULT '';
+"""
+_FORMATS = _FORMAT_1, _FORMAT_2
 
 
 class _InMemory:
@@ -56,7 +62,7 @@ class _InMemory:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(":memory:", check_same_thread=False)
-        self._connection.executescript(_FORMAT_1)
+        self._connection.executescript("".join(_FORMATS))
 
     @contextlib.contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
@@ -73,7 +79,7 @@ class Storage:
     """The tables of all sessions. Whatever has expired is deleted before it could be read."""
 
     def __init__(self, path: Path | None) -> None:
-        self._database = Database(path, [_FORMAT_1]) if path else _InMemory()
+        self._database = Database(path, _FORMATS) if path else _InMemory()
         self._purged = 0.0, 0.0
 
     @contextlib.contextmanager

@@ -53,9 +53,9 @@ function draw({ data, filters }) {
   ];
 }
 
-function details({ data, filters, about }) {
+function details({ data, about }) {
   if (!data.entries) return [detailsTitle("No such session"), note("It may have expired.")];
-  const session = data.sessions.find(({ id }) => String(id) === filters.open);
+  const session = data.opened;
   const subject = ({ kind, about: text }) =>
     kind.startsWith("fix_") && about.panels.includes("Patterns")
       ? h("a", { href: ofView("panel/Patterns", { query: text, project: "" }) }, `Pattern ${text}`)
@@ -73,8 +73,8 @@ function details({ data, filters, about }) {
       each.text && (each.kind === "stage" ? h("span.badge", each.text) : h("pre", each.text)),
     );
   return [
-    detailsTitle(session ? title(session) : "An earlier session"),
-    session && [
+    detailsTitle(title(session)),
+    [
       facts([
         ["Client", session.client],
         ["Project", session.project],
@@ -83,10 +83,12 @@ function details({ data, filters, about }) {
       ]),
       !session.hooked && note("No hook was heard, so only what the agent asked for is here."),
       session.dropped > 0 && note(`Earlier entries that are no longer kept: ${session.dropped}.`),
+      session.withheld > 0 &&
+        note(`Entries left out, as they were recorded at another clearance: ${session.withheld}.`),
     ],
     data.entries.length
       ? h("ol.entries", data.entries.map(entry))
-      : note("The agent was told nothing in this session."),
+      : !session.withheld && note("The agent was told nothing in this session."),
   ];
 }
 
