@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from typing import Any, Literal, Self
 
 __all__ = ["Answer", "GuidanceError", "Remote", "call", "daemon_state"]
+# A daemon in good health greets at once, however busy its workers are.
+_GREETING_SECONDS = 0.5
 
 
 class Answer:
@@ -61,6 +63,8 @@ class Remote:
     ) -> None:
         self._hello = link.greeting(interface, **details)
         patience = timeout or link.START_SECONDS
+        if start is not None:
+            patience = min(patience, max(start, _GREETING_SECONDS))
         if not attach:
             self._link = link.connect(self._hello, patience, start)
         elif running := link.dial(self._hello, patience):

@@ -301,6 +301,28 @@ def test_a_hook_does_not_wait_for_the_daemon_to_start(echoing):
     assert hook(echoing, "codex", "UserPromptSubmit", prompt="hi")
 
 
+def test_a_start_that_found_no_daemon_is_made_up_once_at_the_next_event(make_cli):
+    cli = make_cli("clients", "pipeline")
+    del cli.env["AGENT_GUIDANCE_HOOK_SECONDS"]
+    assert not hook(cli, "codex", "SessionStart", source="startup")
+    cli.env["AGENT_GUIDANCE_HOOK_SECONDS"] = "30"
+    assert not hook(cli, "codex", "UserPromptSubmit", prompt="hi", session_id="other")
+    assert "task_pipeline" in json.dumps(hook(cli, "codex", "UserPromptSubmit", prompt="hi"))
+    assert not hook(cli, "codex", "UserPromptSubmit", prompt="hi")
+
+
+def test_an_edit_waits_for_a_new_daemon_only_where_a_gate_could_refuse(enforced, tmp_path):
+    enforced("daemon", "stop")
+    del enforced.env["AGENT_GUIDANCE_HOOK_SECONDS"]
+    name, tool, given = EDITS["codex"](str(tmp_path / "a.py"))
+    event = {"hook_event_name": name, "tool_name": tool, "tool_input": given, "cwd": str(tmp_path)}
+    done = enforced("hook", "--client", "codex", stdin=json.dumps(event))
+    assert "DAEMON_UNAVAILABLE" in done.stderr and not done.stdout
+    enforced("call", "health_check")
+    enforced("daemon", "stop")
+    assert "set_stage Plan" in denial(enforced, "codex", "a.py")
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGSTOP")
 def test_a_hung_daemon_is_passed_over_but_for_enforcement(enforced, tmp_path):
     assert denial(enforced, "codex", "a.py")

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
     from .dialect import Dialect, Json
 
-_ANSWER_SECONDS = 1
-# For the briefing at a session's start, and for a new daemon where one is waited for.
+_ANSWER_SECONDS, _BRIEFING_SECONDS = 1, 1.5
+# For a new daemon, where one has to be waited for.
 _START_SECONDS = 3
 # Waited for at most twice. A client lets the edit through if it must kill us, after 30 s.
 _ENFORCED_SECONDS = 8
@@ -80,11 +80,10 @@ def _answer(client: str, heard: Dialect, data: str, tool: str) -> Json | None:
     if (event := heard.read()) is None:
         return None
     guarded = event["kind"] == "before_tool" and event["tool"] != "search"
-    starting = event["kind"] in ("session_start", "subagent_start")
-    # Only a new session's briefing and the gates are worth waiting for a daemon to start.
-    start = _START_SECONDS if starting or guarded else 0
-    limits = _START_SECONDS if starting else _ANSWER_SECONDS, start
+    starting = event["kind"] == "session_start"
     if tool:
+        # Such a hook has no later event at which to make up a session's start.
+        limits = (_START_SECONDS, _START_SECONDS) if starting else (_ANSWER_SECONDS, 0)
         context = _ask(client, heard, tool, {"event": json.dumps(event)}, *limits)["text"]
         return heard.write({"context": context})
     arguments = {
@@ -96,19 +95,25 @@ def _answer(client: str, heard: Dialect, data: str, tool: str) -> Json | None:
         "compaction_trace": heard.compaction_trace,
     }
     try:
-        return heard.write(_ask(client, heard, "client_event", arguments, *limits))
+        seconds = _BRIEFING_SECONDS if starting else _ANSWER_SECONDS
+        return heard.write(_ask(client, heard, "client_event", arguments, seconds, 0))
     except Exception as error:
         print(f"agent-guidance hook: {error}", file=sys.stderr)
+    if starting:
+        _leave_for_later(client, heard.session, event.get("source", ""))
     places = event.get("paths") or [heard.cwd]
-    if not (guarded or event["kind"] == "prompt") or not _enforced(places, data):
+    enforced = (guarded or event["kind"] == "prompt") and _enforced(places, data)
+    if not enforced and not (guarded and _has_other_plugins()):
         return heard.write({})
     # Enforcement must hear of edits and of the person's answer, however long that takes.
+    start = None if enforced else _START_SECONDS
     try:
-        return heard.write(_ask(client, heard, "client_event", arguments, _ENFORCED_SECONDS))
+        seconds = _ENFORCED_SECONDS if enforced else _START_SECONDS
+        return heard.write(_ask(client, heard, "client_event", arguments, seconds, start))
     except Exception as error:
         from .._enforcement import cannot_decide
 
-        editing = event.get("tool") == "edit"
+        editing = enforced and event.get("tool") == "edit"
         return heard.write({"denial": cannot_decide(str(error))} if editing else {})
 
 
@@ -129,6 +134,22 @@ def _ask(
     if answer.error:
         raise GuidanceError(answer.error, answer.data["message"])
     return answer.data
+
+
+def _leave_for_later(client: str, session: str, source: str) -> None:
+    from agent_guidance import Folders
+
+    from .missed import MissedStart
+
+    MissedStart(Folders.locate(os.environ), client, session).leave(source)
+
+
+def _has_other_plugins() -> bool:
+    """Whether a third party's plugin is installed. Its gate may refuse in any project."""
+    from importlib import metadata
+
+    ours = metadata.metadata("agent-guidance").get_all("Provides-Extra") or ()
+    return not metadata.entry_points(group="agent_guidance").names <= set(ours)
 
 
 def _enforced(paths: list[str], data: str) -> bool:

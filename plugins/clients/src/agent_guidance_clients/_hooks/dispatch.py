@@ -11,6 +11,7 @@ import attrs
 from agent_guidance import Caller, ClientEvent, Project, Reaction, Services
 
 from .._enforcement import Marks, can_enforce, cannot_decide
+from .missed import MissedStart
 
 _SESSIONS_REMEMBERED = 256
 _HELD_CHARACTERS = 8_000
@@ -61,9 +62,15 @@ def client_event(
     fields = json.loads(event)
     heard = ClientEvent(**fields | {"paths": tuple(fields.get("paths", ()))})
     caller = _launched_in(launch_folder, services.caller)
-    reaction = _emit(heard, caller, services, data)
-    context = reaction.context
     takes_more = heard.kind in ("session_start", "prompt", "after_tool")
+    missed, opening = MissedStart(services.app.folders, caller.client, caller.session), ""
+    source = missed.source() if takes_more and not heard.agent else ""
+    if source and heard.kind != "session_start":
+        opening = _emit(ClientEvent("session_start", source=source), caller, services, data).context
+    reaction = _emit(heard, caller, services, data)
+    context = _join(opening, reaction.context)
+    if source:
+        missed.settle(delivered=not caller.cancelled.is_set())
     if compaction_trace and takes_more:
         compacted = services.keep(_Transcripts, _Transcripts).gained(transcript, compaction_trace)
         if compacted and heard.kind != "session_start":
