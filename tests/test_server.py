@@ -58,10 +58,13 @@ def page(name: str) -> str:
     """A page."""
     return f"# {name}"
 
+def is_on(services):
+    return not (services.project.root / "off").exists()
+
 @hookimpl
 def guidance_tools():
     others = map(Tool, (slow, spin, odd, long, confirm))
-    return [Tool(probe, read_only=True), Tool(cat, lean_if=lambda services: True), *others]
+    return [Tool(probe, read_only=True), Tool(cat, lean_if=is_on), *others]
 
 @hookimpl
 def guidance_resources():
@@ -363,6 +366,31 @@ def test_the_lean_profile_hides_tools_or_marks_those_to_load(probing):
     assert listed(client="claude-code") == full
     assert cli.mcp("--profile=lean", client="claude-code").call("odd").startswith("caf")
     assert cli.mcp("--profile=lean").call("odd").startswith("UNKNOWN_TOOL")
+
+
+def test_a_client_hears_when_the_lean_list_changes(probing, project):
+    cli = probing()
+    assert not cli.mcp().server["capabilities"]["tools"]["listChanged"]
+    client = cli.mcp("--profile=lean")
+    assert client.server["capabilities"]["tools"]["listChanged"]
+    assert len(client.request("tools/list")["tools"]) == 3
+    (project / "off").touch()
+    assert client.receive()["method"] == "notifications/tools/list_changed"
+    assert len(client.request("tools/list")["tools"]) == 2
+
+
+def test_a_modern_client_hears_of_it_through_its_subscription(probing, project):
+    cli = probing()
+    program, *words = *PROGRAM, "serve", "--profile=lean"
+    server = mcp.StdioServerParameters(command=program, args=words, env=cli.env, cwd=project)
+
+    async def hear():
+        async with mcp.Client(server) as client, client.listen(tools_list_changed=True) as events:
+            await client.list_tools()
+            (project / "off").touch()
+            return await anext(aiter(events))
+
+    assert type(asyncio.run(asyncio.wait_for(hear(), 60))).__name__ == "ToolsListChanged"
 
 
 def test_a_variable_that_the_client_did_not_fill_in_is_passed_over(probing, project):

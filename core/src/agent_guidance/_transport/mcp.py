@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import attrs
 import mcp.types as t
 from mcp import MCPError
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
@@ -27,6 +27,7 @@ from .._settings.tables import ToolSettings
 from .._tools.served import ServedTool
 from .._tools.signature import Signature
 from .client_habits import Habits, folders_in_request, habits_of, session_in_request
+from .list_changes import ListChanges
 from .questions import Context, InputNeeded, Roots, ask_person, has_roots, is_modern
 
 T = TypeVar("T")
@@ -39,10 +40,18 @@ class Adapter:
         app: What it serves.
         identify: Says who is behind a request, as far as the transport knows.
         instructed: The caller for whom the server's instructions are written.
+        changes: Tells of changes to the lean list, if the server has just one client.
     """
 
-    def __init__(self, app: App, identify: Callable[[Context], Caller], instructed: Caller) -> None:
+    def __init__(
+        self,
+        app: App,
+        identify: Callable[[Context], Caller],
+        instructed: Caller,
+        changes: ListChanges | None = None,
+    ) -> None:
         self._app = app
+        self._changes = changes
         self._run = instructed.id
         self._identify = identify
         self._roots = Roots()  # Only a local client is asked, and it has this server to itself.
@@ -58,6 +67,7 @@ class Adapter:
             on_read_resource=self._read_resource,
             on_list_prompts=self._list_prompts,
             on_get_prompt=self._get_prompt,
+            on_subscriptions_listen=changes.listen if changes else None,
         )
         self.server.add_notification_handler(
             "notifications/roots/list_changed", t.NotificationParams, self._roots_changed
@@ -68,12 +78,19 @@ class Adapter:
         if self._app.config.load(ToolSettings, caller.env).profile == "full":
             tools = self._app.tools(caller).values()
             return t.ListToolsResult(tools=[_describe(tool, caller) for tool in tools])
-        return await asyncio.to_thread(self._list_lean, await self._caller(ctx), _habits(ctx))
+        caller = await self._caller(ctx)
+        lean_names = functools.partial(self._lean_names, caller)
+        lean = await asyncio.to_thread(lean_names)
+        if self._changes:
+            self._changes.watch(ctx, lean, lean_names)
+        return await asyncio.to_thread(self._list_lean, caller, _habits(ctx), lean)
 
-    def _list_lean(self, caller: Caller, habits: Habits) -> t.ListToolsResult:
+    def _lean_names(self, caller: Caller) -> set[str]:
+        return self._app.lean_tools(Services(self._app, caller, own_project(caller)))
+
+    def _list_lean(self, caller: Caller, habits: Habits, lean: set[str]) -> t.ListToolsResult:
         tools = [_describe(tool, caller) for tool in self._app.tools(caller).values()]
         if habits.always_load_key:
-            lean = self._app.lean_tools(Services(self._app, caller, own_project(caller)))
             for tool in tools:
                 if tool.name in lean:
                     tool.meta = {habits.always_load_key: True}
@@ -245,7 +262,13 @@ async def serve_lines(
     app: App, caller: Caller, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     """Serve one client's lines of MCP until it hangs up."""
-    server = Adapter(app, lambda _: caller, caller).server
+    changes = ListChanges() if app.config.load(ToolSettings, caller.env).profile == "lean" else None
+    server = Adapter(app, lambda _: caller, caller, changes).server
+    options = server.create_initialization_options(NotificationOptions(tools_changed=bool(changes)))
     lines = cast("Any", _Lines(reader, writer))
     async with stdio_server(lines, lines) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        try:
+            await server.run(incoming, outgoing, options)
+        finally:
+            if changes:
+                changes.close()

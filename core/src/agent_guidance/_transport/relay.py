@@ -27,6 +27,7 @@ class Relay:
         self._hello = greeting("mcp")
         self._handshake: list[dict[str, object]] = []
         self._open: dict[object, Link] = {}
+        self._streams: set[object] = set()  # Requests that stay open, and are not waited for.
         self._changed = threading.Condition()
         self._link: Link | None = None
 
@@ -39,7 +40,7 @@ class Relay:
             elif line.strip():
                 self._forward(line.removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n")
         with self._changed:
-            self._changed.wait_for(lambda: not self._open, DRAIN_SECONDS)
+            self._changed.wait_for(lambda: self._open.keys() <= self._streams, DRAIN_SECONDS)
         if link := self._link:
             link.close()
 
@@ -61,6 +62,8 @@ class Relay:
         message = _parse(line)
         method, id_ = message.get("method"), message.get("id")
         is_request = bool(method) and isinstance(id_, int | str)
+        if is_request and method == "subscriptions/listen":
+            self._streams.add(id_)
         params = message.get("params")
         if method == "notifications/cancelled" and isinstance(params, dict):
             self._settle(params.get("requestId"))
@@ -131,6 +134,7 @@ class Relay:
         with self._changed:
             if isinstance(id_, int | str):
                 self._open.pop(id_, None)
+                self._streams.discard(id_)
             self._changed.notify_all()
 
     def _fail(self, id_: object, code: int, message: str) -> None:
