@@ -290,7 +290,7 @@ def test_a_placeholder_for_an_optional_number_choice_or_object_is_not_given(app,
     [
         ("find", "null", [None, None, "null", None]),
         ("find", "", [None, None, "", None]),
-        ("edit", "null", [None, "null", "null", None]),
+        ("edit", "null", [None, None, "null", None]),
         ("edit", "", ["", "", "", []]),
     ],
 )

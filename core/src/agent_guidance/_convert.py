@@ -133,9 +133,8 @@ def is_placeholder(value: object, name: str, kind: Any, *, selects: bool = False
     if value not in ("", "null"):
         return False
     if kind is str:
-        is_id = name == "id" or name.endswith("_id")
         is_search = name in ("query", "pattern", "text")
-        return (selects and not is_search) or (is_id and value == "null")
+        return not is_search and (selects or value == "null")
     if get_origin(kind) in (list, tuple):
         return selects or value == "null"
     return get_origin(kind) is not Literal or value not in get_args(kind)

@@ -19,9 +19,9 @@ class Tool:
     is dropped from a name (`from_`). It returns a string, a `Reply`, or data to send as JSON,
     and fails by raising `GuidanceError`. It runs on a worker thread, beside other calls.
 
-    Some clients fill optional arguments with "null" or "". Those count as not given for a number,
-    a flag, a choice or an object, and for any text of a `read_only` tool but a `query`, `pattern`
-    or `text`. "null" also does for a list, and for an `id` or a name that ends in `_id`.
+    Some clients fill optional arguments with "null" or "". Both count as not given, except in a
+    `query`, `pattern` or `text`. A tool that is not `read_only` does get "" for a text or a list,
+    where it may mean "clear this".
 
     Attributes:
         name: Defaults to the function's name.
