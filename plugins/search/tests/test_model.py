@@ -119,4 +119,5 @@ def test_without_onnxruntime_keywords_answer_and_nothing_is_downloaded(
     assert results.note == "Keywords only: this installation lacks onnxruntime."
     wait_for_indexes(app)
     assert "lacks onnxruntime" in app.call("diagnose").text
+    assert "lacks onnxruntime" in app.call("advance_indexes", internal=True).data["model"]["unused"]
     assert not (tmp_path / "built").exists()

@@ -38,6 +38,8 @@ def advance_indexes(services: Services) -> dict[str, dict[str, Any]]:
         try:
             progress = indexer.advance(services)
             states[indexer.name] = {"done": progress.done, "total": progress.total}
+            if progress.unused:
+                states[indexer.name]["unused"] = progress.unused
         except Exception as error:
             states[indexer.name] = {"error": describe(error)}
     return states

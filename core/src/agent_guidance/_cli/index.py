@@ -32,5 +32,6 @@ def index() -> None:
                 break
             time.sleep(0.1)
     for name, state in answer.data.items():
-        click.echo(f"{name}: {state.get('error', 'ready')}", err="error" in state)
+        outcome = state.get("error") or state.get("unused") or "ready"
+        click.echo(f"{name}: {outcome}", err="error" in state)
     raise SystemExit(1 if len(running) < len(answer.data) else 0)

@@ -199,10 +199,15 @@ class Listener:
 
 @attrs.frozen
 class Progress:
-    """How far an index is. It is ready when `done` reaches `total`."""
+    """How far an index is. It is ready when `done` reaches `total`.
+
+    Attributes:
+        unused: Why it is not built here, if that is no failure. It is shown in place of "ready".
+    """
 
     done: int
     total: int
+    unused: str = ""
 
 
 @attrs.frozen

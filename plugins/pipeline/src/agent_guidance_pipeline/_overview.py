@@ -107,6 +107,8 @@ def _indexes(_: SectionRequest, services: Services) -> Reply | None:
             lines.append(f"- {name} is not ready{count}: `agent-guidance index` waits for it")
         elif state["state"] == "failed":
             lines.append(f"- {name} failed: {state['error']}")
+        elif state["state"] == "unused":
+            lines.append(f"- {name} is {state['reason']}")
     return Reply("\n".join(lines), states) if lines else None
 
 
@@ -115,6 +117,8 @@ def _advance(indexer: Indexer, services: Services) -> dict[str, Any]:
         progress = indexer.advance(services)
     except Exception as error:
         return {"state": "failed", "error": describe(error)}
+    if progress.unused:
+        return {"state": "unused", "reason": progress.unused}
     state = "ready" if progress.done >= progress.total else "building"
     return {"state": state, "done": progress.done, "total": progress.total}
 

@@ -22,11 +22,9 @@ _RETRY_SECONDS = 10
 
 def _await_model(services: Services) -> Progress:
     embedder = find_embedder(services)
-    if (
-        embedder is None
-        or embedder.missing
-        or embedder.available(services.caller.env, _RETRY_SECONDS)
-    ):
+    if embedder and embedder.missing:
+        return Progress(1, 1, unused=embedder.state)
+    if embedder is None or embedder.available(services.caller.env, _RETRY_SECONDS):
         return Progress(1, 1)
     if embedder.fault:
         raise GuidanceError(
