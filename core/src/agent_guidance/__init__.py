@@ -48,9 +48,11 @@ if TYPE_CHECKING:
     from ._project.disk import is_link as is_link
     from ._project.disk import real_path as real_path
     from ._project.disk import write_atomic as write_atomic
+    from ._project.git import find_commit as find_commit
     from ._project.git import git as git
     from ._project.git import git_command as git_command
     from ._project.git import own_filters as own_filters
+    from ._project.git import read_blobs as read_blobs
     from ._project.listing import Hidden as Hidden
     from ._project.listing import Listing as Listing
     from ._project.project import Project as Project
@@ -84,6 +86,8 @@ if TYPE_CHECKING:
     from ._tools.tool import Tool as Tool
     from ._transport.terminal import at_terminal as at_terminal
     from ._wording import counted as counted
+    from ._wording import first_few as first_few
+    from ._wording import printable as printable
 else:
     _NAMES = {
         "_app.app": "App",
@@ -99,7 +103,7 @@ else:
         "_stores.follower": "Follower",
         "_stores.records": "RecordFormat Rule redact_record secrets_in",
         "_stores.view": "View",
-        "_project.git": "git git_command own_filters",
+        "_project.git": "find_commit git git_command own_filters read_blobs",
         "_plugins.hookspecs": "hookimpl",
         "_cli.launch": "main",
         "_call.paging": "Pager",
@@ -116,7 +120,7 @@ else:
         "_stores.protocol": "Changes DataSet Location Record Store StoreBackend Stores Transaction",
         "_project.watch": "Watch",
         "_shell": "ShellCommand split_shell",
-        "_wording": "counted",
+        "_wording": "counted first_few printable",
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
     __all__ = list(_HOMES)

@@ -6,7 +6,7 @@ import itertools
 import os
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from .._errors import GuidanceError
@@ -113,3 +113,40 @@ def git(
         cause = done.stderr.decode(errors="replace").strip()[:500]
         raise GuidanceError("GIT_FAILED", f"git {arguments[0]} failed in {folder}: {cause}")
     return done.stdout
+
+
+def find_commit(folder: Path, name: str) -> str:
+    """Give the id of the commit that a name such as `main` or `HEAD~2` stands for; "" if none."""
+    if name.startswith("-") or not name.isprintable():
+        return ""
+    # Git fails outright on some names, such as `@{upstream}`. For HEAD that means a broken clone.
+    ok = (0, 1) if name == "HEAD" else (0, 1, 128)
+    found = git(folder, "rev-parse", "-q", "--verify", f"{name}^{{commit}}", ok=ok).decode().strip()
+    return found if found.isalnum() else ""
+
+
+def read_blobs(folder: Path, ids: Collection[str]) -> Iterator[bytes]:
+    """Give the content of git objects, one at a time, from one process.
+
+    It raises `GIT_FAILED` at one that the repository lacks, as a partial clone may.
+    """
+    import tempfile  # Slow to import, and most callers of `git` never need it.
+
+    if not ids:
+        return
+    argv, env = git_command(folder, "cat-file", "--batch", "--buffer")
+    with tempfile.TemporaryFile() as asked:
+        asked.write("".join(f"{id_}\n" for id_ in ids).encode())
+        asked.seek(0)
+        with subprocess.Popen(
+            argv, env=env, stdin=asked, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process:
+            assert process.stdout
+            try:
+                for id_ in ids:
+                    header = process.stdout.readline().split()
+                    if len(header) != 3:
+                        raise GuidanceError("GIT_FAILED", f"{folder} lacks the object {id_}.")
+                    yield process.stdout.read(int(header[2]) + 1)[:-1]
+            finally:
+                process.kill()

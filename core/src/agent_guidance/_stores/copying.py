@@ -14,6 +14,7 @@ from typing import Literal
 import attrs
 
 from .._errors import GuidanceError
+from .._wording import first_few
 from .protocol import Location, Record, RemembersDeletions, Store, Stores
 
 Key = tuple[str, str]
@@ -162,5 +163,4 @@ def _version(record: Record | None) -> str:
 
 
 def _some(keys: list[Key]) -> str:
-    rest = f" and {len(keys) - 5:,} more" if len(keys) > 5 else ""
-    return ", ".join(f"{collection}/{id_}" for collection, id_ in keys[:5]) + rest
+    return first_few([f"{collection}/{id_}" for collection, id_ in keys])

@@ -13,7 +13,7 @@ import attrs
 from agent_guidance import GuidanceError, Project, is_link
 from agent_guidance_code import MAX_SOURCE_BYTES, Code, Edit, Facts, Symbol, language_of
 
-from ._git import Blob, against_work_tree, between, read_blobs
+from ._git import Blob, against_work_tree, between, contents_of
 
 _DEPENDENCIES = re.compile(
     r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|requirements[\w.-]*+|package\.json|go\.mod"
@@ -179,7 +179,7 @@ def read(project: Project, path: str) -> Content:
 
 
 def _contents(blobs: Mapping[str, Blob | None]) -> dict[str, Content]:
-    read = read_blobs({blob for path, blob in blobs.items() if blob and language_of(path)})
+    read = contents_of({blob for path, blob in blobs.items() if blob and language_of(path)})
     return {path: blob and read.get(blob, b"") for path, blob in blobs.items()}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_guidance import GuidanceError, Listing, Project, git, is_link
+from agent_guidance import GuidanceError, Listing, Project, find_commit, git, is_link, read_blobs
 
 _SUBMODULE = "160000"
 
@@ -34,10 +34,10 @@ def find_base(project: Project, base: str) -> tuple[str, str]:
         raise GuidanceError(
             "NOT_A_REPOSITORY", f"{root} is not in a git repository, so it has no changes to check."
         )
-    head = _commit(root, "HEAD")
+    head = find_commit(root, "HEAD")
     if not base:
         return head or git(root, "hash-object", "-t", "tree", "--stdin").decode().strip(), ""
-    if not (commit := _commit(root, base)):
+    if not (commit := find_commit(root, base)):
         raise GuidanceError(
             "NOT_FOUND",
             f"'{base[:200]}' is no commit, branch or tag here. In a shallow clone, fetch it.",
@@ -45,14 +45,6 @@ def find_base(project: Project, base: str) -> tuple[str, str]:
     if head and (fork := git(root, "merge-base", commit, head, ok=(0, 1)).decode().strip()):
         return fork, ""
     return commit, f"{base} shares no history with HEAD here, so every difference from it counts."
-
-
-def _commit(folder: Path, name: str) -> str:
-    if name.startswith("-") or not name.isprintable():
-        return ""
-    words = "rev-parse", "-q", "--verify", f"{name}^{{commit}}"
-    found = git(folder, *words, ok=(0, 1) if name == "HEAD" else (0, 1, 128)).decode().strip()
-    return found if found.isalnum() else ""
 
 
 def against_work_tree(
@@ -77,25 +69,20 @@ def between(project: Project, base: str, tree: str) -> dict[str, Versions]:
     return {path: changed[path] for path in _own(project, changed)}
 
 
-def read_blobs(blobs: Collection[Blob]) -> dict[Blob, bytes]:
+def contents_of(blobs: Collection[Blob]) -> dict[Blob, bytes]:
     """Give the content of each."""
     contents = {}
     for folder in {each.folder for each in blobs}:
         ids = [each.id for each in blobs if each.folder == folder]
-        output, at = git(folder, "cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()), 0
-        for id_ in ids:
-            start = output.index(b"\n", at) + 1
-            size = output[at:start].split()[-1]
-            if not size.isdigit():
-                raise GuidanceError(
-                    "GIT_FAILED",
-                    f"This clone lacks the earlier version of a changed file (object {id_[:10]}). "
-                    "Run `git diff` against the base once, which fetches it.",
-                )
-            contents[Blob(folder, id_)], at = (
-                output[start : start + int(size)],
-                start + int(size) + 1,
-            )
+        try:
+            for id_, content in zip(ids, read_blobs(folder, ids), strict=True):
+                contents[Blob(folder, id_)] = content
+        except GuidanceError as error:
+            raise GuidanceError(
+                error.code,
+                f"This clone lacks the earlier version of a changed file. {error.message} "
+                "Run `git diff` against the base once, which fetches it.",
+            ) from error
     return contents
 
 
@@ -117,7 +104,7 @@ def _repositories(folder: Path, prefix: str, commit: str) -> Iterator[tuple[Path
     for name, recorded in _tree(folder, prefix, commit)[1].items():
         inner = folder / name
         if not is_link(inner) and inner.resolve() == inner and (inner / ".git").exists():
-            start = _commit(inner, recorded) or _commit(inner, "HEAD")
+            start = find_commit(inner, recorded) or find_commit(inner, "HEAD")
             yield from _repositories(inner, f"{prefix}{name}/", start) if start else ()
 
 

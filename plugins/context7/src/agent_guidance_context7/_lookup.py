@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from agent_guidance import GuidanceError, Reply, Services, redact
+from agent_guidance import GuidanceError, Reply, Services, first_few, redact
 
 from ._api import LIBRARY_ID, Api
 from ._cache import Cache, clock
@@ -70,9 +70,7 @@ def _fetch(api: Api, name: str, query: str) -> dict[str, Any]:
 
 
 def _reply(answer: dict[str, Any], note: str = "") -> Reply:
-    versions = ", ".join(answer["versions"][:_VERSIONS_SHOWN])
-    if (hidden := len(answer["versions"]) - _VERSIONS_SHOWN) > 0:
-        versions += f" and {hidden} more"
+    versions = first_few(answer["versions"], _VERSIONS_SHOWN)
     head = [
         f"id: {answer['id']}",
         note,

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 import click
-from agent_guidance import GuidanceError, remote
+from agent_guidance import GuidanceError, printable, remote
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print the data as JSON.")
 
@@ -175,6 +175,4 @@ def _show(answer: remote.Answer, as_json: bool = False) -> None:
 
 def _print(text: str) -> None:
     """A memory may come from a cloned repository, so its text must not steer the terminal."""
-    if sys.stdout.isatty():
-        text = "".join(c if c.isprintable() or c in "\n\t\u200c\u200d" else " " for c in text)
-    click.echo(text)
+    click.echo(printable(text) if sys.stdout.isatty() else text)

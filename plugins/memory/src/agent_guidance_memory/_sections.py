@@ -6,7 +6,7 @@ import os
 import time
 from typing import Any
 
-from agent_guidance import GuidanceError, Project, Reply, SectionRequest, Services, git
+from agent_guidance import GuidanceError, Project, Reply, SectionRequest, Services, find_commit
 from agent_guidance_files import short
 from agent_guidance_search import Search, read_task
 
@@ -182,13 +182,8 @@ def _paths(request: SectionRequest, project: Project) -> set[str]:
 
 
 def _base(request: SectionRequest, project: Project) -> str:
-    revision = f"{request.options.get('base') or 'HEAD'}^{{commit}}"
     try:
-        return (
-            git(project.root, "rev-parse", "--verify", "--end-of-options", revision)
-            .decode()
-            .strip()
-        )
+        return find_commit(project.root, request.options.get("base") or "HEAD")
     except GuidanceError:
         return ""
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import attrs
 import click
-from agent_guidance import App, GuidanceError, Project, Services, counted, write_atomic
+from agent_guidance import App, GuidanceError, Project, Services, counted, printable, write_atomic
 
 from ._identity import Identity, identify, share
 from ._library import open_library
@@ -37,7 +37,7 @@ def list_(app: App, here: bool) -> None:
         line = f"- {id_} {kind} {rate} [{origins}] {pattern.headline[:80]}"
         if pattern.error:
             line += f" => {pattern.code_summary}"
-        click.echo("".join(each if each.isprintable() else " " for each in line))
+        click.echo(printable(" ".join(line.splitlines())))
     if not chosen:
         click.echo("No patterns yet. Agents save them with store_pattern.")
 

@@ -7,7 +7,7 @@ import textwrap
 from typing import Any
 
 import click
-from agent_guidance import App, GuidanceError, Project, SectionRequest, Services, counted
+from agent_guidance import App, GuidanceError, Project, SectionRequest, Services, counted, printable
 
 from ._record import reports
 
@@ -81,5 +81,4 @@ def _report(services: Services, **options: object) -> dict[str, Any]:
 
 
 def _show(data: object, text: str, as_json: bool) -> None:
-    plain = "".join(each if each.isprintable() or each == "\n" else " " for each in text)
-    click.echo(json.dumps(data, indent=1) if as_json else plain)
+    click.echo(json.dumps(data, indent=1) if as_json else printable(text))

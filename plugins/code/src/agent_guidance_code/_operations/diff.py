@@ -14,6 +14,7 @@ from agent_guidance import (
     Reply,
     Services,
     counted,
+    find_commit,
     git,
     git_command,
     is_link,
@@ -93,9 +94,8 @@ def diff(services: Services, path: str) -> Reply:
 
 def _head(folder: Path, preferred: str = "HEAD") -> str:
     """Give the commit to compare with: before the first commit, that is the empty tree."""
-    for name in (preferred, "HEAD"):
-        if found := git(folder, "rev-parse", "-q", "--verify", f"{name}^{{commit}}", ok=(0, 1)):
-            return found.decode().strip()
+    if found := find_commit(folder, preferred) or find_commit(folder, "HEAD"):
+        return found
     return git(folder, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 

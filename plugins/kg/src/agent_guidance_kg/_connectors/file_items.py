@@ -22,7 +22,6 @@ _KIND_BY_SUFFIX = {
         "yaml": "yaml yml",
         "text": "txt rst",
         "config": "toml json ini cfg",
-        "code": "dart sql vue",
     }.items()
     for suffix in suffixes.split()
 }

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from agent_guidance import GuidanceError, git
+from agent_guidance import GuidanceError, git, read_blobs
 
 from .._config.harness import declared_repo, git_folder
 from ..protocol import Context, Message, seal
@@ -73,7 +73,7 @@ class _CommitItems:
                 else:
                     changed[path] = blob, read and (size or 0) <= file_items.MAX_FILE_BYTES
         times = history.last_changes(self._folder, self._commit, changed)
-        contents = history.blobs(self._folder, [blob for blob, read in changed.values() if read])
+        contents = read_blobs(self._folder, [blob for blob, read in changed.values() if read])
         link, fallback = self._link(), self._commits[self._commit]
         for path, (blob, read) in changed.items():
             text = file_items.decode(path, next(contents) if read else None)
@@ -128,7 +128,7 @@ class _CommitItems:
 
         def read(path: str) -> bytes | None:
             with contextlib.suppress(GuidanceError):
-                return next(history.blobs(self._folder, [files[path]])) if path in files else None
+                return next(read_blobs(self._folder, [files[path]])) if path in files else None
             return None
 
         self._taken = {path: files[path] for path in self._choice.taken(files, read)}

@@ -1,16 +1,13 @@
-"""Asks git for blobs, and for what commits changed. A partial clone may lack either."""
+"""Asks git for the sizes of blobs, and what commits changed. A partial clone lacks some."""
 
 from __future__ import annotations
 
 import contextlib
-import subprocess
-import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
-from agent_guidance import GuidanceError, git, git_command
+from agent_guidance import GuidanceError, git
 
 # With more paths than this, git is quicker to list every change than to filter them.
 _NAMED_PATHS = 50
@@ -19,18 +16,6 @@ _NAMED_PATHS = 50
 def timestamp(seconds: float) -> str:
     """Write a kg/1 time."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def blobs(folder: Path, ids: Sequence[str]) -> Iterator[bytes]:
-    """Give the content of each blob, one at a time."""
-    if not ids:
-        return
-    with _running(folder, ["cat-file", "--batch", "--buffer"], ids) as output:
-        for id_ in ids:
-            header = output.readline().split()
-            if len(header) != 3:
-                raise GuidanceError("GIT_FAILED", f"{folder} lacks the blob {id_}.")
-            yield output.read(int(header[2]) + 1)[:-1]
 
 
 def blob_sizes(folder: Path, commit: str, ids: Collection[str]) -> dict[str, int]:
@@ -75,19 +60,3 @@ def changed_paths(folder: Path, commits: Sequence[str]) -> dict[str, Sequence[st
         for each in Code.read_commits(folder, commits, walk=False):
             found[each.id] = each.paths
     return found
-
-
-@contextlib.contextmanager
-def _running(folder: Path, arguments: list[str], lines: Sequence[str] = ()) -> Iterator[IO[bytes]]:
-    argv, env = git_command(folder, *arguments)
-    with tempfile.TemporaryFile() as given:
-        given.write("".join(f"{line}\n" for line in lines).encode())
-        given.seek(0)
-        with subprocess.Popen(
-            argv, env=env, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as process:
-            assert process.stdout
-            try:
-                yield process.stdout
-            finally:
-                process.kill()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from agent_guidance import Project, Services, redact
+from agent_guidance import Project, Services, printable, redact
 
 from .._settings import Settings
 from .clearance import Clearance
@@ -218,7 +218,7 @@ def one_line(text: str) -> str:
     """Give the start of a text on one line, without secrets."""
     # Redacted before it is cut, since half of a secret is no longer recognised.
     start = redact(text)[: 4 * _LINE_CHARACTERS]
-    line = " ".join("".join(each if each.isprintable() else " " for each in start).split())
+    line = " ".join(printable(start).split())
     return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
 
 

@@ -7,7 +7,6 @@ is written, so a copy can neither point outside itself nor be run by accident.
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 import posixpath
 import re
@@ -18,7 +17,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 import attrs
-from agent_guidance import GuidanceError, git, git_command, is_secret_file, redact
+from agent_guidance import GuidanceError, git, git_command, is_secret_file, read_blobs, redact
 
 from .._reading.entry import parse
 from .._reading.folders import SKIPPED, Source, scan
@@ -164,10 +163,7 @@ def _fetch(source: str, ref: str, scratch: Path, env: Mapping[str, str]) -> _Tre
             linked.append(path)
 
     def read(paths: list[str]) -> Iterator[bytes]:
-        asked = "".join(f"{objects[path]}\n" for path in paths).encode()
-        stream = io.BytesIO(git(scratch, "cat-file", "--batch", stdin=asked))
-        for _ in paths:
-            yield stream.read(int(stream.readline().split()[2]) + 1)[:-1]
+        return read_blobs(scratch, [objects[path] for path in paths])
 
     links = dict(zip(linked, map(os.fsdecode, read(linked)), strict=True))
     return _Tree(sizes, links, read, commit)

@@ -6,21 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from agent_guidance import Record, redact_record
+from agent_guidance import Record, first_few, redact_record
 from agent_guidance_files import short
 
 from .board import Board
 from .items import STATUSES, Project, Status, Task, to_record
 from .waits import blockers
 
-_IDS_SHOWN = 5
-
 
 def some(ids: Iterable[str]) -> str:
-    """List the first few ids, and count the rest."""
-    ids = list(dict.fromkeys(ids))
-    rest = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
-    return ", ".join(ids[:_IDS_SHOWN]) + rest
+    """List the first few ids, each once, and count the rest."""
+    return first_few(dict.fromkeys(ids))
 
 
 def ring(names: Sequence[str]) -> str:
