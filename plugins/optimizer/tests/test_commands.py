@@ -129,6 +129,12 @@ def test_a_file_on_stdout_alone_gets_the_exact_output(cli):
     with saved.open("wb") as file:
         subprocess.run(argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=file, check=False)
     assert "similar]" in saved.read_text("utf-8")
+    with saved.open("wb") as file, (cli.cwd / "errors").open("wb") as errors:
+        subprocess.run(
+            argv, input=LOG.encode(), env=cli.env, stdout=file, stderr=errors, check=False
+        )
+    assert saved.read_text() == LOG
+    assert (cli.cwd / "errors").read_text().endswith("Add 2>&1 to shrink it.\nnote\n")
 
 
 def test_a_background_job_neither_blocks_nor_is_cut_off(cli):

@@ -276,3 +276,19 @@ def test_line_endings_change_nothing(shrink, ending, after):
     text = sample("mypy_strict")
     saved = text.replace("\n", ending) + after
     assert shrink(saved).partition("handle=")[0] == shrink(text).partition("handle=")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "passing", "count"),
+    [("minitest", "bundle exec rake", "test_adds_item", 41), ("ctest", "ctest", "cart_", 30)],
+)
+def test_passing_tests_are_counted_and_not_listed(shrink, name, command, passing, count):
+    reply = shrink(sample(name), command, 1)
+    assert passing not in reply
+    assert f"{count} lines of passing tests" in reply
+
+
+def test_a_passing_go_test_that_is_named_after_an_error_goes(shrink):
+    names = [f"TestParse{n}TimeError" for n in range(40)]
+    text = "".join(f"=== RUN   {name}\n--- PASS: {name} (0.00s)\n" for name in names)
+    assert "Error" not in shrink(f"{text}PASS\nok  \tshop\t0.011s\n", "go test -v", 0)

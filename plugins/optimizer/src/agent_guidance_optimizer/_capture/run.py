@@ -13,6 +13,7 @@ _HELP = """Usage: agent-guidance run -- CMD [ARG]...
   Run a command and shrink its output (stdout and stderr, merged). Its stdin, signals and exit
   status are kept. For a pipeline, use: run -- sh -c '...'
   If only stdout is redirected to a file, that file gets the exact output."""
+_NOT_SHRUNK = "agent-guidance run: stdout is a file, so it is not shrunk. Add 2>&1 to shrink it."
 _COUNTING_SECONDS = 2
 
 
@@ -30,13 +31,18 @@ def main(argv: list[str]) -> int:
         from .posix import run, run_unfiltered
     if not optimizing():
         ask_daemon("compress_output", {"command": command}, _COUNTING_SECONDS)
-    return run(words, command) if optimizing() and not _saving_to_file() else run_unfiltered(words)
+        return run_unfiltered(words)
+    # A client's own capture file usually takes stderr too, and the user's file does not.
+    if not _is_file(1) or (_is_file(2) and os.path.sameopenfile(1, 2)):
+        return run(words, command)
+    if _is_file(2):  # It may be a client with a file for each, whose agent expects short output.
+        print(_NOT_SHRUNK, file=sys.stderr, flush=True)
+    return run_unfiltered(words)
 
 
-def _saving_to_file() -> bool:
-    """Whether stdout is the user's file. A client's own capture file takes stderr too."""
+def _is_file(descriptor: int) -> bool:
     try:
-        return stat.S_ISREG(os.fstat(1).st_mode) and not os.path.sameopenfile(1, 2)
+        return stat.S_ISREG(os.fstat(descriptor).st_mode)
     except OSError:
         return False
 

@@ -151,9 +151,11 @@ def _asked_for(dropped: Counter[str], output: Output) -> bool:
 
 
 def _needed(noise: str, following: str) -> bool:
-    # Go prints a test's messages under its RUN line, which alone says whose they are.
-    heading = noise.startswith("=== RUN") and following.startswith(" ") and "--- " not in following
-    return heading or is_error(noise) or is_warning(noise)
+    # Go prints a test's messages under its RUN line, which alone says whose they are. The line
+    # itself is only a name, even if that is `TestParseError`.
+    if noise.startswith(("=== RUN", "=== PAUSE")):
+        return following.startswith(" ") and "--- " not in following
+    return is_error(noise) or is_warning(noise)
 
 
 def _structure(lines: list[str], output: Output) -> list[str]:
