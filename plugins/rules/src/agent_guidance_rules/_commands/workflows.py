@@ -180,7 +180,7 @@ def _combinations(job: dict[str, Any]) -> list[dict[str, Any]]:
     matrix.pop("exclude", None)
     first = {key: next(iter(items(values)), "") for key, values in matrix.items()}
     others = [{key: each} for key in matrix for each in items(matrix[key])[1:]]
-    changes = [{}] if first or not included else []
+    changes: list[dict[str, Any]] = [{}] if first or not included else []
     changes += [*others[:_MOST_VARIANTS], *included[:_MOST_VARIANTS]]
     return [first | each for each in changes]
 
