@@ -16,7 +16,7 @@ _FORMAT = 1
 
 
 @attrs.frozen
-class Edit:
+class FileEdit:
     """A file's content before and after; None where it does not exist."""
 
     path: Path
@@ -35,7 +35,7 @@ class Journal:
         self.path = path
         self._root = root
 
-    def commit(self, edits: Sequence[Edit]) -> None:
+    def commit(self, edits: Sequence[FileEdit]) -> None:
         """Make the edits, durably."""
         if len(edits) < 2:
             _apply((edit.path, edit.after) for edit in edits)
@@ -60,13 +60,13 @@ class Journal:
         _apply((edit.path, edit.before) for edit in self._edits() if holds(edit.path, edit.after))
         _apply([(self.path, None)])
 
-    def _edits(self) -> list[Edit]:
+    def _edits(self) -> list[FileEdit]:
         try:
             journal = json.loads(self.path.read_bytes())
             if journal["format"] != _FORMAT:
                 raise ValueError("it is from a newer release")
             return [
-                Edit(self._root / folder / name, _bytes(before), _bytes(after))
+                FileEdit(self._root / folder / name, _bytes(before), _bytes(after))
                 for folder, name, before, after in journal["edits"]
                 if not (self._root / folder).is_symlink()
             ]

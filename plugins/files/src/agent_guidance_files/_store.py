@@ -25,7 +25,7 @@ from filelock import FileLock, Timeout
 
 from . import _format
 from ._conflicts import decode_merged
-from ._journal import Edit, Journal, holds
+from ._journal import FileEdit, Journal, holds
 from ._mirror import Mirror, describe, is_record
 from ._sparse import SparseGuard
 
@@ -200,8 +200,8 @@ class _Transaction:
     def delete(self, collection: str, id: str) -> None:
         self._write(self._path(collection, id), None)
 
-    def edits(self) -> list[Edit]:
-        edits = [Edit(path, self._seen[path], after) for path, after in self._written.items()]
+    def edits(self) -> list[FileEdit]:
+        edits = [FileEdit(path, self._seen[path], after) for path, after in self._written.items()]
         for edit in edits:
             # Git and editors take no lock of ours.
             if not holds(edit.path, edit.before):

@@ -8,8 +8,8 @@ from typing import Any
 
 from agent_guidance import GuidanceError
 
-from .items import STATUSES, Project, Status, Task, fold
-from .outline import Outline
+from .items import STATUSES, Status, Task, TaskProject, fold
+from .outline import TaskOutline
 
 Name = tuple[str, str | None, str]
 
@@ -30,10 +30,10 @@ class Board:
     """
 
     def __init__(self) -> None:
-        self.projects: dict[str, Project] = {}
+        self.projects: dict[str, TaskProject] = {}
         self.tasks: dict[str, Task] = {}
-        self.unreadable: dict[type, dict[str, str]] = {Project: {}, Task: {}}
-        self.outline = Outline(self.projects, self.tasks)
+        self.unreadable: dict[type, dict[str, str]] = {TaskProject: {}, Task: {}}
+        self.outline = TaskOutline(self.projects, self.tasks)
         self.children: dict[str, set[str]] = {}
         self.dependents: dict[str, set[str]] = {}
         self.members: dict[str, set[str]] = {}
@@ -48,7 +48,7 @@ class Board:
 
     def items(self, kind: type) -> dict[str, Any]:
         """Give the projects or the tasks."""
-        return self.projects if kind is Project else self.tasks
+        return self.projects if kind is TaskProject else self.tasks
 
     def apply(self, kind: type, changes: Mapping[str, Any]) -> None:
         """Add or replace projects or tasks; None removes one."""
@@ -57,7 +57,7 @@ class Board:
             old = items.pop(id_, None)
             if new:
                 items[id_] = new
-            if kind is Project:
+            if kind is TaskProject:
                 if (old and old.rank) != (new and new.rank):
                     moved |= self.members.get(id_, set())
                 continue
@@ -71,13 +71,13 @@ class Board:
         self.rewired |= moved
         self.outline.update(moved)
 
-    def project(self, id_: str) -> Project:
+    def project(self, id_: str) -> TaskProject:
         """Give the project that a caller names by id, or else by name."""
         if id_.strip() not in self.projects:
             named = [each for each in self.projects.values() if fold(each.name) == fold(id_)]
             if len(named) == 1:
                 return named[0]
-        found: Project = self._find(Project, id_)
+        found: TaskProject = self._find(TaskProject, id_)
         return found
 
     def task(self, id_: str) -> Task:
@@ -112,7 +112,7 @@ class Board:
         return found
 
     def _find(self, kind: type, id_: str) -> Any:
-        id_, noun = id_.strip(), kind.__name__.lower()
+        id_, noun = id_.strip(), "task" if kind is Task else "project"
         if found := self.items(kind).get(id_) or self.items(kind).get(id_.lower()):
             return found
         if cause := self.unreadable[kind].get(id_):

@@ -49,7 +49,7 @@ Time = Annotated[
 
 
 @attrs.frozen(kw_only=True)
-class Project:
+class TaskProject:
     """A named group of tasks. `extra` holds the record's other keys, which are written back."""
 
     id: Id
@@ -116,7 +116,7 @@ class Task:
         return known | redact_record(texts | self.extra)
 
 
-COLLECTIONS = {Project: "projects", Task: "tasks"}
+COLLECTIONS = {TaskProject: "projects", Task: "tasks"}
 FORMATS: dict[type, RecordFormat[Any]] = {
     kind: RecordFormat(kind, camel_case=True) for kind in COLLECTIONS
 }
@@ -140,7 +140,7 @@ def parse(kind: type[Any], id_: str, record: Record) -> Any:
     return FORMATS[kind].read(known | {"id": id_, "extra": extra})
 
 
-def to_record(item: Project | Task) -> Record:
+def to_record(item: TaskProject | Task) -> Record:
     """Give the record to store, without the fields that are not set."""
     record = FORMATS[type(item)].write(item)
     known = {key: record[key] for key in FIELDS[type(item)] if record[key] not in (None, "", [])}

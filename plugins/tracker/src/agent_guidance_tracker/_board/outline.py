@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, insort
 from collections.abc import Collection, Mapping
 
-from .items import Project, Task
+from .items import Task, TaskProject
 
 MAX_DEPTH = 100
 _LAST = "\U0010ffff"
@@ -15,7 +15,7 @@ _FEW = 200
 Path = tuple[str, ...]
 
 
-class Outline:
+class TaskOutline:
     """A sorted list of paths, in which a project or a subtree is one range.
 
     A task whose parent cannot be used, as after a merge, stands at the top level.
@@ -24,7 +24,7 @@ class Outline:
         strays: Why each such task stands there.
     """
 
-    def __init__(self, projects: Mapping[str, Project], tasks: Mapping[str, Task]) -> None:
+    def __init__(self, projects: Mapping[str, TaskProject], tasks: Mapping[str, Task]) -> None:
         self._projects = projects
         self._tasks = tasks
         self.order: list[Path] = []

@@ -9,7 +9,7 @@ from agent_guidance import counted
 from agent_guidance_files import short
 
 from .board import Board
-from .items import Project, Task, fold
+from .items import Task, TaskProject, fold
 from .render import ring, some
 from .waits import cycles
 
@@ -26,7 +26,7 @@ class Problems:
 
     def __iter__(self) -> Iterator[str]:
         board = self._board
-        lost_projects, lost_tasks = board.unreadable[Project], board.unreadable[Task]
+        lost_projects, lost_tasks = board.unreadable[TaskProject], board.unreadable[Task]
         for cause in (*lost_projects.values(), *lost_tasks.values()):
             yield f"Unreadable, and left as it is: {cause}."
         for cycle in self._find_cycles():
@@ -48,7 +48,7 @@ class Problems:
             ids = board.named(name)
             shared = short(board.tasks[ids[0]].name)
             yield f"Tasks {some(ids)} share the name {shared!r}. Rename one."
-        first: dict[str, Project] = {}
+        first: dict[str, TaskProject] = {}
         for project in board.projects.values():
             if (other := first.setdefault(fold(project.name), project)) is not project:
                 yield (

@@ -10,7 +10,7 @@ from agent_guidance import Record, first_few, redact_record
 from agent_guidance_files import short
 
 from .board import Board
-from .items import STATUSES, Project, Status, Task, to_record
+from .items import STATUSES, Status, Task, TaskProject, to_record
 from .waits import blockers
 
 
@@ -37,7 +37,7 @@ def project_name(board: Board, id_: str) -> str:
     return short(board.projects[id_].name) if id_ in board.projects else "Missing project"
 
 
-def project_progress(board: Board, project: Project) -> str:
+def project_progress(board: Board, project: TaskProject) -> str:
     """Say how far a project's tasks and subtasks are."""
     tasks, subtasks = board.tally(project.id, False), board.tally(project.id, True)
     return f"tasks {totals(tasks)}; subtasks {totals(subtasks)}"
@@ -69,7 +69,7 @@ def task_data(board: Board, task: Task) -> Record:
     return task.shown | {"id": task.id} | derived
 
 
-def project_data(board: Board, project: Project) -> Record:
+def project_data(board: Board, project: TaskProject) -> Record:
     """Give a project's record with its counts by status."""
     counts = {"tasks": board.tally(project.id, False), "subtasks": board.tally(project.id, True)}
     return redact_record(to_record(project)) | {"id": project.id} | counts

@@ -9,7 +9,7 @@ from agent_guidance import GuidanceError, refuse_secret
 from agent_guidance_files import short
 
 from .board import Board
-from .items import FIELDS, FORMATS, Project, Task, fold
+from .items import FIELDS, FORMATS, Task, TaskProject, fold
 from .outline import MAX_DEPTH
 from .render import ring
 from .waits import cycles
@@ -53,7 +53,7 @@ def check(board: Board, before: Mapping[type, Mapping[str, Any]]) -> None:
 
     Only what changed is judged, so that a record stays usable whatever a merge did to it.
     """
-    for id_, old in before[Project].items():
+    for id_, old in before[TaskProject].items():
         if (project := board.projects.get(id_)) and (not old or old.name != project.name):
             for other in board.projects.values():
                 if other is not project and fold(other.name) == fold(project.name):

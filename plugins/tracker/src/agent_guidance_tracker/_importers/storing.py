@@ -19,7 +19,7 @@ from agent_guidance import (
 )
 from agent_guidance_files import ImportRequest, reconcile, short
 
-from .._board.items import COLLECTIONS, FIELDS, FORMATS, ID, Project, Task, parse, to_record
+from .._board.items import COLLECTIONS, FIELDS, FORMATS, ID, Task, TaskProject, parse, to_record
 from .._board.render import some
 from .._board.rules import MAX_CHARACTERS
 from .._state.tracker import editing
@@ -49,7 +49,7 @@ def import_tasks(
         redact: Import a row that holds a secret without it. Otherwise the row is left out.
     """
     rows = _Rows(list(notes), redact)
-    for kind, given in ((Project, projects), (Task, tasks)):
+    for kind, given in ((TaskProject, projects), (Task, tasks)):
         for where, row in given.items():
             rows.add(where, kind, row)
     # One ledger covers both kinds, whose ids may be the same.
@@ -67,7 +67,7 @@ def import_tasks(
                 present[key] = None
         incoming = {key: to_record(item) for key, item in items.items()}
         outcome = reconcile(edit.transaction, request, incoming, present)
-        for kind in (Project, Task):
+        for kind in (TaskProject, Task):
             wanted = (items[key] for key in (*outcome.new, *outcome.updated))
             edit.force(kind, {item.id: item for item in wanted if isinstance(item, kind)})
         problems = list(edit.tracker.problems)
@@ -115,7 +115,7 @@ class _Rows:
 
     def __init__(self, notes: list[str], redact: bool) -> None:
         self._redact = redact
-        self.items: dict[type, dict[str, Any]] = {Project: {}, Task: {}}
+        self.items: dict[type, dict[str, Any]] = {TaskProject: {}, Task: {}}
         self.notes = notes
 
     def add(self, where: str, kind: type, row: Record) -> None:

@@ -186,7 +186,7 @@ class ClaimsEdit(Claims):
             return
         record = _RECORDS.write(claim)
         if not claim.owner:
-            del record["owner"]  # A teammate's earlier release does not know the key.
+            del record["owner"]  # Only a shared server's claims have this key.
         self._transaction.put(_COLLECTION, id_, record)
 
 

@@ -13,7 +13,7 @@ from agent_guidance import Next, Reply, Services, Store, Transaction, View
 from agent_guidance_files import import_hint
 
 from .._board.board import Board
-from .._board.items import COLLECTIONS, Project, Task, parse, to_record
+from .._board.items import COLLECTIONS, Task, TaskProject, parse, to_record
 from .._board.problems import Problems
 from .._board.ranking import Ranking
 from .._board.rules import check
@@ -45,7 +45,7 @@ class Tracker:
 
     def catch_up(self) -> None:
         """Take in what has changed in the store."""
-        projects, tasks = self.views[Project], self.views[Task]
+        projects, tasks = self.views[TaskProject], self.views[Task]
         if not self.version:
             # Tasks are placed by their project's rank, so without it all would be placed twice.
             projects.catch_up()
@@ -81,9 +81,9 @@ class Edit:
         self.transaction = transaction
         self.board = tracker.board
         self.reply = tracker.reply
-        self.before: dict[type, dict[str, Any]] = {Project: {}, Task: {}}
+        self.before: dict[type, dict[str, Any]] = {TaskProject: {}, Task: {}}
 
-    def save(self, *items: Project | Task) -> None:
+    def save(self, *items: TaskProject | Task) -> None:
         """Add or replace projects and tasks, if the rules allow it."""
         for kind in COLLECTIONS:
             self.force(kind, {item.id: item for item in items if isinstance(item, kind)})

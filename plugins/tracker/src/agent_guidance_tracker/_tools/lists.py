@@ -22,7 +22,7 @@ _MARGIN_BYTES = 500
 
 
 @attrs.frozen(kw_only=True)
-class Listing:
+class TaskSelection:
     """Which tasks to list, and how far the list has come.
 
     Attributes:
@@ -50,7 +50,7 @@ def list_tasks(
 ) -> Reply:
     """List tasks as a tree."""
     statuses = tuple(each for each in STATUSES if include_completed or each not in CLOSED)
-    listing = Listing(
+    listing = TaskSelection(
         project_id=project_id, parent_id=parent_id, statuses=statuses, tag=tag, tree=show_hierarchy
     )
     return list_page(services, listing)
@@ -60,10 +60,12 @@ def list_subtasks(
     services: Services, task_id: str | None = None, project_id: str | None = None
 ) -> Reply:
     """List subtasks."""
-    return list_page(services, Listing(project_id=project_id, parent_id=task_id, subtasks=True))
+    return list_page(
+        services, TaskSelection(project_id=project_id, parent_id=task_id, subtasks=True)
+    )
 
 
-def list_page(services: Services, listing: Listing) -> Reply:
+def list_page(services: Services, listing: TaskSelection) -> Reply:
     """Give a page of a list of tasks; all of it to a caller whose replies have no cap."""
     with viewing(services) as tracker:
         board, limit = tracker.board, services.caller.limit
@@ -100,7 +102,7 @@ def task_tree(services: Services, project_id: str | None = None, only_open: bool
     """Give the whole tree as nested data. An open task keeps its ancestors, closed or not."""
     with viewing(services) as tracker:
         board = tracker.board
-        listing = _resolved(board, Listing(project_id=project_id))
+        listing = _resolved(board, TaskSelection(project_id=project_id))
         every = sorted({*board.projects, *board.members}, key=board.outline.root)
         projects: dict[str, Record] = {
             id_: {"id": id_, "name": project_name(board, id_), "tasks": []}
@@ -123,7 +125,7 @@ def task_tree(services: Services, project_id: str | None = None, only_open: bool
         )
 
 
-def _resolved(board: Board, listing: Listing) -> Listing:
+def _resolved(board: Board, listing: TaskSelection) -> TaskSelection:
     project_id = listing.project_id or None
     # The tasks of a missing project can still be listed by its id.
     if project_id and project_id not in board.members:
@@ -137,7 +139,7 @@ def _resolved(board: Board, listing: Listing) -> Listing:
     )
 
 
-def _matches(board: Board, listing: Listing) -> Iterator[Task]:
+def _matches(board: Board, listing: TaskSelection) -> Iterator[Task]:
     """Give the tasks that are yet to be shown, of any status."""
     outline = board.outline
     top: Path = outline.root(listing.project_id) if listing.project_id else ()
@@ -152,7 +154,7 @@ def _matches(board: Board, listing: Listing) -> Iterator[Task]:
             yield task
 
 
-def _tally(board: Board, listing: Listing) -> Counter[Status]:
+def _tally(board: Board, listing: TaskSelection) -> Counter[Status]:
     if listing.parent_id or listing.tag:
         return Counter(task.status for task in _matches(board, listing))
     return board.tally(listing.project_id, listing.subtasks or None)
@@ -160,7 +162,7 @@ def _tally(board: Board, listing: Listing) -> Counter[Status]:
 
 def _entry(
     board: Board,
-    listing: Listing,
+    listing: TaskSelection,
     task: Task,
     last: Task | None,
     shown: dict[str, Task],

@@ -9,14 +9,14 @@ from agent_guidance import GuidanceError, Reply, Services, counted
 from agent_guidance_files import new_id, short
 
 from .._board.board import Board
-from .._board.items import Project, Task, fold, timestamp
+from .._board.items import Task, TaskProject, fold, timestamp
 from .._board.render import project_name, row, some, task_data
 from .._board.rules import clean, invalid
 from .._state.tracker import editing
 
 MAX_TASKS = 1000
 # It has no times, so the files that two clones make of it are the same and merge.
-_DEFAULT = Project(id="default", name="Tasks")
+_DEFAULT = TaskProject(id="default", name="Tasks")
 
 
 @attrs.frozen
@@ -72,7 +72,7 @@ class _Links:
             if planned.key and self._keys.setdefault(planned.key.strip(), id_) != id_:
                 raise invalid(f"two tasks have the key {short(planned.key)!r}.")
 
-    def task(self, number: int, project: Project) -> Task:
+    def task(self, number: int, project: TaskProject) -> Task:
         planned, now = self._plan[number], timestamp(number)
         given = attrs.asdict(planned) | {
             "details": planned.details or None,
@@ -99,11 +99,11 @@ class _Links:
         raise invalid(f"several tasks of the plan are called {short(reference)!r}. Give them keys.")
 
 
-def _implied_project(board: Board, plan: Sequence[Planned]) -> Project:
+def _implied_project(board: Board, plan: Sequence[Planned]) -> TaskProject:
     parents = (board.tasks.get((planned.parent_id or "").strip()) for planned in plan)
     homes = {parent.project_id for parent in parents if parent} or {
         *board.projects,
-        *board.unreadable[Project],
+        *board.unreadable[TaskProject],
     }
     if len(homes) > 1:
         choices = some(f"{id_} ({project_name(board, id_)})" for id_ in sorted(homes))

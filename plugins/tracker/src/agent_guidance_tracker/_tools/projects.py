@@ -6,7 +6,7 @@ import attrs
 from agent_guidance import Reply, Services, counted, redact
 from agent_guidance_files import new_id, short
 
-from .._board.items import Project, timestamp
+from .._board.items import TaskProject, timestamp
 from .._board.render import project_data, project_progress
 from .._board.rules import clean, invalid, require_confirmation
 from .._state.tracker import editing, viewing
@@ -32,8 +32,8 @@ def list_projects(services: Services) -> Reply:
 
 def create_project(services: Services, name: str, description: str) -> Reply:
     """Create a project to hold tasks."""
-    values, now = clean(Project, name=name, description=description), timestamp()
-    project = Project(id=new_id(), created_at=now, updated_at=now, **values)
+    values, now = clean(TaskProject, name=name, description=description), timestamp()
+    project = TaskProject(id=new_id(), created_at=now, updated_at=now, **values)
     with editing(services) as edit:
         edit.save(project)
         lines = [f"id: {project.id}", f"Created the project {short(project.name)!r}."]
@@ -59,7 +59,7 @@ def update_project(
     services: Services, id: str, name: str | None = None, description: str | None = None
 ) -> Reply:
     """Edit a project."""
-    if not (values := clean(Project, name=name, description=description)):
+    if not (values := clean(TaskProject, name=name, description=description)):
         raise invalid("give a name or a description.")
     with editing(services) as edit:
         project = attrs.evolve(edit.board.project(id), updated_at=timestamp(), **values)
@@ -76,7 +76,7 @@ def delete_project(services: Services, id: str, confirm: bool) -> Reply:
         project = board.project(id)
         tasks, subtasks = (board.tally(project.id, nested).total() for nested in (False, True))
         unlinked = remove(edit, board.members.get(project.id, ()))
-        edit.force(Project, {project.id: None})
+        edit.force(TaskProject, {project.id: None})
         lines = [
             f"id: {project.id}",
             f"Deleted the project {short(project.name)!r}, with {counted(tasks, 'task')} and "
