@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import attrs
 import pytest
 from agent_guidance import Location, SectionRequest, Stores
+from agent_guidance_patterns import Fixes
 from agent_guidance_search.testing import wait_for_indexes
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -141,6 +142,15 @@ def test_eight_processes_lose_no_feedback(make_cli):
     [record] = json.loads(cli("patterns", "export").stdout)["patterns"]
     assert record["successes"] == 40 and len(record["origins"]) == 1
     assert record["success_rate"] == pytest.approx(1 - 0.5 * 0.9**40)
+
+
+def test_observed_fixes_are_listed_and_deleted_under_another_store(app, make_cli):
+    id_ = app.services().get(Fixes).learn("KeyError: 'user' is missing", "make users")
+    cli = make_cli("files", "patterns", env={"AGENT_GUIDANCE_PATTERNS_STORE": "files"})
+    assert f"- {id_} observed error_fix" in cli("patterns", "list").stdout
+    assert "NOT_FOUND" in cli("patterns", "delete", id_, "pnone").stderr
+    assert cli("patterns", "delete", id_).stdout == f"Deleted {id_}.\n"
+    assert id_ not in cli("patterns", "list").stdout
 
 
 def test_export_import_list_and_delete(app, store, make_cli, tmp_path):

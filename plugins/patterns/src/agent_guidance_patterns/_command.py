@@ -11,7 +11,7 @@ import click
 from agent_guidance import App, GuidanceError, Project, Services, counted, printable, write_atomic
 
 from ._identity import Identity, identify, share
-from ._library import open_library
+from ._library import library_with, observed_elsewhere, open_library, open_local_library
 from ._pattern import FORMAT, Pattern
 from ._settings import Settings
 
@@ -95,7 +95,12 @@ def import_(app: App, file: BinaryIO, here: bool) -> None:
 def delete(app: App, ids: tuple[str, ...]) -> None:
     """Delete patterns by id, all or none."""
     chosen = dict.fromkeys(each.strip().lower() for each in ids)
-    open_library(app.services()).delete(chosen)
+    services = app.services()
+    library = open_library(services)
+    elsewhere = [id_ for id_ in chosen if library_with(id_, services) is not library]
+    library.delete([id_ for id_ in chosen if id_ not in elsewhere])
+    if elsewhere:
+        open_local_library(services).delete(elsewhere)
     click.echo(f"Deleted {', '.join(chosen)}.")
 
 
@@ -108,7 +113,11 @@ def _chosen(services: Services, here: bool) -> dict[str, Pattern]:
     """Give patterns oldest first, and warn of those that cannot be read."""
     library = open_library(services)
     shown = _identity(services).own if here else identify(services).visible
-    ordered = sorted(library.all().items(), key=lambda item: (item[1].created_at, item[0]))
+    local = observed_elsewhere(services)
+    observed = {id_: each for id_, each in local.all().items() if each.observed} if local else {}
+    ordered = sorted(
+        (observed | library.all()).items(), key=lambda item: (item[1].created_at, item[0])
+    )
     for id_, cause in library.unreadable.items():
         click.echo(f"note: {id_} is unreadable and left out: {cause}", err=True)
     return {id_: part for id_, pattern in ordered if (part := shown(pattern))}

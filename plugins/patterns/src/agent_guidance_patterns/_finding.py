@@ -12,7 +12,7 @@ from agent_guidance_search import Document, Hit, Index, Search
 
 from . import _errors, _stacks
 from ._identity import Identity, identify
-from ._library import COLLECTION, Library, open_library
+from ._library import COLLECTION, PatternLibrary, open_library
 from ._pattern import Pattern
 from ._settings import Settings
 
@@ -45,7 +45,7 @@ class Match:
     reason: str
 
 
-def open_index(services: Services, library: Library) -> Index:
+def open_index(services: Services, library: PatternLibrary) -> Index:
     """Give the index, up to date.
 
     A server's guest has one of its project alone, lest other projects' words sway its scores.

@@ -25,35 +25,35 @@ COLLECTION = "patterns"
 LOCATION = Location("patterns")
 
 
-def open_library(services: Services) -> Library:
+def open_library(services: Services) -> PatternLibrary:
     """Give the library of the caller's store."""
     return _open(services.get(Settings).store, services)
 
 
-def open_local_library(services: Services) -> Library:
+def open_local_library(services: Services) -> PatternLibrary:
     """Give the library in the user's data folder. Observed fixes go there, and to no team."""
     return _open("sqlite", services)
 
 
-def observed_elsewhere(services: Services) -> Library | None:
+def observed_elsewhere(services: Services) -> PatternLibrary | None:
     """Give the local library, if the caller's store is another and so has no observed fixes."""
     if services.get(Settings).store == "sqlite" or services.caller.confined:
         return None
     return open_local_library(services)
 
 
-def library_with(id_: str, services: Services) -> Library:
+def library_with(id_: str, services: Services) -> PatternLibrary:
     """Give the library that has a pattern, or else the caller's."""
     library, local = open_library(services), observed_elsewhere(services)
     return local if local and not library.some([id_]) and local.some([id_]) else library
 
 
-def _open(backend: str, services: Services) -> Library:
+def _open(backend: str, services: Services) -> PatternLibrary:
     store = services.get(Stores).open(LOCATION, backend)
-    return services.keep((Library, id(store)), lambda: Library(store), idle=1800)
+    return services.keep((PatternLibrary, id(store)), lambda: PatternLibrary(store), idle=1800)
 
 
-class Library(View[Pattern]):
+class PatternLibrary(View[Pattern]):
     """The patterns of one store. Reads give them redacted; writes keep the stored text."""
 
     def __init__(self, store: Store) -> None:

@@ -175,7 +175,7 @@ class Pattern:
         """Give the stored form."""
         record = {"format": FORMAT, **_RECORDS.write(self)}
         if not self.observed:
-            del record["observed"]  # Teammates on an earlier release refuse a key that is new.
+            del record["observed"]  # Only observed fixes, which are never shared, have this key.
         return record
 
     @classmethod
