@@ -203,6 +203,13 @@ def test_finding_the_project(shelf, cli_in, tmp_path):
     assert [each["ok"] for each in everything["projects"]] == [False, True]
 
 
+def test_a_search_with_no_match_counts_the_documents_that_were_not_read(graph, change):
+    assert "unread" not in graph.call("kg_search", query="zz").text
+    change({"docs/big.md": "zz\n" * 200_000, "docs/old.txt": "zz café".encode("latin-1")})
+    text = graph.call("kg_search", query="zz").text
+    assert "2 unread documents" in text and "docs/big.md" in text
+
+
 def test_impact_says_when_its_seed_was_not_read(graph, change):
     change({"src/big.py": "x = 1\n" * 100_000, "src/small.py": "x = 1\n"})
     assert "512 KiB" in graph.call("kg_impact", paths=["src/big.py"]).text

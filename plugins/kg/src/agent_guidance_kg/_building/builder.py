@@ -19,7 +19,7 @@ from .._sync import audit
 from .._sync.log import Log
 
 # Raise it whenever the same items would give other rows.
-FORMAT = 2
+FORMAT = 3
 Report = dict[str, Any]
 
 

@@ -114,8 +114,8 @@ def _file(unit: Unit, source: Source, item: Message, path: str, facts: Facts | N
     n = unit.node(item["id"], "Document" if is_document else "File", name, props, text=text)
     if path:
         unit.name(n, "path", path)
-    if item["kind"] == "asset" and kind_of(path) == "code":
-        unit.name(n, "unread", "", path)
+    if item["kind"] == "asset" and (kind := kind_of(path)) in ("code", "markdown", "text"):
+        unit.name(n, "unread", "" if kind == "code" else "document", path)
     if name != path:
         unit.name(n, "title", name)
     elif is_document:

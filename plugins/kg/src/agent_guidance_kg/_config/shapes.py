@@ -1,4 +1,8 @@
-"""Checks the shape of JSON values, for kg/1 messages and YAML files alike."""
+"""Checks the shape of JSON values, for kg/1 messages and YAML files alike.
+
+A *shape* is a function that gives every problem of a value, each with its place, and converts
+nothing. This is not left to cattrs, whose import alone would slow a sync that has nothing to do.
+"""
 
 from __future__ import annotations
 

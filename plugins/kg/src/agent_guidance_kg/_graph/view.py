@@ -187,6 +187,20 @@ class View:
         return sorted({each.path for each in files if (each.repo, each.path) not in read})
 
     @functools.cached_property
+    def unread_documents(self) -> list[str]:
+        """The Markdown and text files of which the graph has only the path."""
+        files = self.resolver.candidates(key("unread", "document"))
+        unread = {each.n for each in files}
+
+        def is_read_by_another_source(repo: str, path: str) -> bool:
+            namesakes = self.resolver.candidates(key("path", path))
+            return any(
+                (it.repo, it.text) == (repo, path) and it.n not in unread for it in namesakes
+            )
+
+        return sorted({it.path for it in files if not is_read_by_another_source(it.repo, it.path)})
+
+    @functools.cached_property
     def has_split_code(self) -> bool:
         """Whether some repository's code is in several groups, between which nothing is linked."""
         query = f"""SELECT 1 FROM code JOIN units USING (u) WHERE +code.g IN {self._listed}

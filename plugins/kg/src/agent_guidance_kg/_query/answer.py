@@ -128,14 +128,13 @@ class Answer:
             self._units |= self.view.evidence(new)
 
 
-def unread_code(answer: Answer) -> str:
-    """Count the code files that have no symbols or calls because their text was not read."""
-    paths = answer.view.unread_code
+def unread(answer: Answer, paths: list[str], noun: str) -> str:
+    """Count files of which the graph has only the path, with the possible causes; "" if none."""
     if not paths:
         return ""
     answer.labels.update(group.label for group in answer.view.groups.values())
     causes = f"over {MAX_FILE_BYTES >> 10} KiB, minified, not UTF-8, not downloaded or not included"
-    return f"{counted(len(paths), 'unread code file')} ({causes}), such as {paths[0]}"
+    return f"{counted(len(paths), f'unread {noun}')} ({causes}), such as {paths[0]}"
 
 
 def as_text(lines: Iterable[str]) -> str:

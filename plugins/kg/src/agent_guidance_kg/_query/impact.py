@@ -14,7 +14,7 @@ from .._connectors.file_items import kind_of
 from .._graph.model import PROPOSED
 from .._graph.view import Edges, Ends, Origin
 from . import diffs
-from .answer import Answer, Data, marks, node_line, title, unread_code
+from .answer import Answer, Data, marks, node_line, title, unread
 from .search import locate
 
 PAGE_ROWS = 30
@@ -214,8 +214,8 @@ def _gaps(answer: Answer, seeds: list[Data]) -> list[str]:
     found = sorted(filter(None, gaps))
     if found:
         found.append("edits that are not committed")
-        if unread := unread_code(answer):
-            found.append(unread)
+        if code := unread(answer, answer.view.unread_code, "code file"):
+            found.append(code)
         if answer.view.has_split_code:
             found.append("calls between files of different sources or labels")
     return found
