@@ -1,3 +1,4 @@
+import mmap
 import os
 import shutil
 import subprocess
@@ -124,6 +125,9 @@ def test_a_watch_reports_changes_at_once_or_says_that_it_cannot(tmp_path):
     assert watch.drain() == set()
     write_files(root, {"a": "2", "sub/b": "1"})
     assert watch.drain() == {str(root / "a"), str(root / "sub")}
+    with (root / "a").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped[:] = b"3"
+    assert watch.drain() == {str(root / "a")}
     shutil.rmtree(root)
     root.mkdir()
     assert watch.drain() is None

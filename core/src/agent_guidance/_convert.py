@@ -105,7 +105,7 @@ def _record(value: Any, kind: Any) -> object:
             raise ValueError(f"unknown key '{key}'; the keys are {known}")
         optional = field.default is not attrs.NOTHING
         if item is not None and not (
-            optional and is_placeholder(item, field.name, without_none(field.type))
+            optional and means_not_given(item, field.name, without_none(field.type))
         ):
             given[field.alias] = _at(key, item, field.type)
     for field in fields.values():
@@ -121,7 +121,7 @@ def _at(where: str, value: object, kind: Any) -> Any:
         raise ValueError(f"{where}: {error}") from None
 
 
-def is_placeholder(value: object, name: str, kind: Any, *, selects: bool = False) -> bool:
+def means_not_given(value: object, name: str, kind: Any, *, selects: bool = False) -> bool:
     """Whether the value of an optional field is a "null" or "" that only stands for "not given".
 
     Args:
@@ -138,6 +138,11 @@ def is_placeholder(value: object, name: str, kind: Any, *, selects: bool = False
     if get_origin(kind) in (list, tuple):
         return selects or value == "null"
     return get_origin(kind) is not Literal or value not in get_args(kind)
+
+
+def in_camel_case(name: str) -> str:
+    """Turn `parent_id` into `parentId`."""
+    return re.sub(r"_(.)", lambda found: found[1].upper(), name)
 
 
 def without_none(kind: Any) -> Any:

@@ -19,20 +19,20 @@ from .._call.kept import Kept
 from .._call.paging import Pager
 from .._call.services import Services
 from .._call.values import Call, Caller, Deny, Reply, Result, Verdict
-from .._convert import to_json
 from .._errors import GuidanceError, describe
 from .._plugins.contributions import Filter, Gate, Listener, Prompt, Resource, Section
 from .._plugins.missing import Contributed, Origins, how_to_get
 from .._plugins.registry import Candidate, PluginInfo, Registry, installed_plugins
 from .._project.disk import Folders
-from .._project.project import Project, find_project, no_folder
+from .._project.project import Project, find_project, no_folder, own_project
 from .._settings.config import Config
-from .._settings.tables import FilterSettings, PluginSettings, ToolSettings
+from .._settings.tables import FilterSettings, PluginSettings
 from .._stores.trimming import trim_cache
 from .._tools.served import Operation, ServedTool
 from .._tools.signature import Signature, invalid
-from .._wording import near_miss
 from . import builtin
+from .offering import find_tool, offered
+from .replies import as_failure, as_reply, clean
 
 log = logging.getLogger(__name__)
 # Failures are named in replies. Their tracebacks go only where logging is set up, as in the daemon.
@@ -124,8 +124,7 @@ class App:
         caller = caller or self.caller
         if caller.read_only:
             public = [name for name in public if not self.registry.tools[name].always_writes]
-        offered = self._offered(public, caller)
-        return {name: self.registry.tools[name] for name in offered}
+        return {name: self.registry.tools[name] for name in offered(self, public, caller)}
 
     def lean_tools(self, services: Services) -> set[str]:
         """Name the tools of the lean profile: those tagged `lean`, or whose `lean_if` holds."""
@@ -172,7 +171,7 @@ class App:
         call, raw, reply = Call(tool), Reply(""), Reply("")
         served = None
         try:
-            served = self._find_tool(tool, services.caller, internal)
+            served = find_tool(self, tool, services.caller, internal)
             call, operation = self._prepare(served, {**(arguments or {}), **keywords}, services)
             with self.kept.calling(services.project.root if services.project else None):
                 raw = self._run(call, operation, services)
@@ -185,7 +184,7 @@ class App:
             data = {"text": raw.text} if raw.data is None else raw.data
             result = Result(Pager(services).fit(reply, room), reply.error, notes, data)
         except (Exception, SystemExit) as error:
-            failure = _as_failure(error, tool)
+            failure = as_failure(error, tool)
             if call.project is None:
                 # So that listeners can count a wrong tool or folder against some project.
                 services.project = services.project or own_project(services.caller)
@@ -214,7 +213,7 @@ class App:
         if rest.tool not in self.registry.tools:
             raise GuidanceError("NOT_FOUND", f"The tool '{rest.tool}' is no longer enabled.")
         call, operation = self._prepare(self.registry.tools[rest.tool], arguments, services)
-        return _render(operation.signature.run(call.arguments, services))
+        return as_reply(operation.signature.run(call.arguments, services))
 
     def check(self, call: Call, services: Services | None = None) -> Verdict:
         """Ask each gate that covers the call whether it may run. Nothing is run."""
@@ -276,7 +275,7 @@ class App:
             if found := re.fullmatch(pattern, uri):
                 parts = {name: unquote(part) for name, part in found.groupdict().items()}
                 content = Signature(resource.function).run(parts, self.services(caller))
-                return _render(content).text, resource.mime_type
+                return as_reply(content).text, resource.mime_type
         raise GuidanceError("NOT_FOUND", f"No resource has the URI {uri[:200]!r}.")
 
     def prompt(self, name: str, arguments: Mapping[str, str], caller: Caller | None = None) -> str:
@@ -310,34 +309,6 @@ class App:
             if "${" in (value := services.caller.env.get(name, ""))
         ]
         return [clean(problem) for problem in (*self.registry.problems, *found, *unexpanded)]
-
-    def _offered(self, names: list[str], caller: Caller) -> list[str]:
-        """Leave out the tools that settings hide from an MCP client."""
-        if caller.interface != "mcp":
-            return names
-        chosen = self.config.load(ToolSettings, caller.env)
-        names = [name for name in names if name not in chosen.disable]
-        # Most calls are of tools tagged `lean`, which need no look at the project.
-        if chosen.profile == "full" or set(names) <= set(self.registry.tagged("lean")):
-            return names
-        lean = self.lean_tools(Services(self, caller, own_project(caller)))
-        return [name for name in names if name in lean]
-
-    def _find_tool(self, name: str, caller: Caller, internal: bool) -> ServedTool:
-        served = self.registry.tools.get(name)
-        if served and internal:
-            return served
-        if served and not served.internal:
-            if self._offered([name], caller):
-                return served
-            hint = "It is hidden by `disable` or `profile` in the [tools] settings."
-        elif advice := self.how_to_get("tools", name):
-            hint = advice
-        elif meant := near_miss(name, self.tools(caller)):
-            hint = f"Did you mean '{meant}'?"
-        else:
-            hint = "See `agent-guidance call --help`."
-        raise GuidanceError("UNKNOWN_TOOL", f"No tool is called {name[:80]!r}. {hint}")
 
     def _prepare(
         self, served: ServedTool, arguments: dict[str, Any], services: Services
@@ -375,13 +346,14 @@ class App:
             raise GuidanceError(denials[0].code, "\n".join(filter(None, reasons)))
         services.check_cancelled()
         try:
-            return _render(operation.signature.run(call.arguments, services))
+            return as_reply(operation.signature.run(call.arguments, services))
         except GuidanceError as error:
             if error.code != "CACHE_LOST" or not operation.tool.read_only:
                 raise
         # An index was deleted under a call that changes nothing, so it can be built and asked anew.
         afresh = Services(self, services.caller, services.project)
-        return _render(operation.signature.run(call.arguments, afresh))
+        afresh.notes, afresh.facts = services.notes, services.facts
+        return as_reply(operation.signature.run(call.arguments, afresh))
 
     def _announce(self, event: object, services: Services) -> list[Reaction]:
         reactions = []
@@ -408,39 +380,7 @@ class App:
         return tuple(problems)
 
 
-def clean(text: str) -> str:
-    """Escape lone surrogates, as in an undecodable file name: they would kill the transport."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
 def _given(plugin: object, name: str = "") -> Candidate:
     """Describe a plugin that is already imported."""
     name = name or getattr(plugin, "__name__", type(plugin).__name__)
     return PluginInfo(name.removesuffix(".plugin").removeprefix("agent_guidance_")), lambda: plugin
-
-
-def own_project(caller: Caller) -> Project | None:
-    """Give the project that a caller is in, or None if it has none that can be used."""
-    try:
-        return find_project(caller)
-    except (GuidanceError, OSError):
-        return None
-
-
-def _render(returned: object) -> Reply:
-    if isinstance(returned, Reply):
-        return attrs.evolve(returned, text=clean(returned.text))
-    if isinstance(returned, str):
-        return Reply(clean(returned))
-    return Reply(clean(to_json(returned)), returned, kind="json")
-
-
-def _as_failure(error: BaseException, tool: str) -> GuidanceError:
-    if isinstance(error, GuidanceError):
-        return error
-    log.error("tool %s failed", tool, exc_info=error)
-    if isinstance(error, OSError):
-        return GuidanceError("IO_ERROR", f"{tool} could not use a file: {error}.")
-    if isinstance(error, UnicodeEncodeError):
-        return invalid(f"text holds a character that is not valid Unicode: {error}.")
-    return GuidanceError("INTERNAL", f"{tool} crashed with {describe(error)}. This is a bug in it.")

@@ -73,8 +73,8 @@ class Project:
     def key(self) -> str:
         """A file name that stands for this folder in this worktree.
 
-        It stays the same when the repository is moved. A copy, a fresh clone or another
-        repository at the same path gets another.
+        It stays the same when the repository is moved, or cloned again at the same path. A copy
+        gets another, as does a different repository at the same path.
         """
         return self._key
 
@@ -251,6 +251,14 @@ def find_project(caller: Caller, named: str | None = None) -> Project | None:
         )
     readable = granted or (repository is not None and not _too_wide(repository, env))
     return Project(_folder(root), repository, readable, allowed)
+
+
+def own_project(caller: Caller) -> Project | None:
+    """Give the project that a caller is in, or None if it has none that can be used."""
+    try:
+        return find_project(caller)
+    except (GuidanceError, OSError):
+        return None
 
 
 def no_folder(caller: Caller, named: str, path: Path) -> GuidanceError:

@@ -50,6 +50,7 @@ class _Queue:
         self._inotify = self._inotify or INotify()
         wanted = flags.CREATE | flags.DELETE | flags.MODIFY | flags.ATTRIB | flags.MOVED_FROM
         wanted |= flags.MOVED_TO | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR
+        wanted |= flags.CLOSE_WRITE  # The only sign of a write through a memory map.
         number = self._inotify.add_watch(folder, wanted)
         if inbox.numbers.get(folder) != number:
             self._listeners.setdefault(number, []).append((inbox, folder))

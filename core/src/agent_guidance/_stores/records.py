@@ -13,6 +13,7 @@ import cattrs
 from cattrs.cols import homogenous_tuple_structure_factory
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
+from .._convert import in_camel_case
 from .._secrets import find_secret, redact
 from .protocol import Record
 
@@ -77,7 +78,7 @@ class RecordFormat(Generic[T]):
 
     def _keys(self, kind: Any) -> dict[str, str]:
         names = attrs.fields_dict(kind)
-        return {name: _camel_case(name) if self._camel_case else name for name in names}
+        return {name: in_camel_case(name) if self._camel_case else name for name in names}
 
     @functools.cached_property
     def _converter(self) -> cattrs.Converter:
@@ -174,11 +175,6 @@ def _explain(error: BaseException, subject: str, keys: dict[str, str]) -> str:
 
 def _is(origin: Any) -> Callable[[Any], bool]:
     return lambda kind: get_origin(kind) is origin
-
-
-def _camel_case(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(map(str.capitalize, others))
 
 
 def _of_type(kind: Any, description: str, value: Any) -> Any:

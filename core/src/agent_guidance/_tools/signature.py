@@ -11,7 +11,7 @@ import attrs
 import docstring_parser
 
 from .._call.services import Services
-from .._convert import is_placeholder, structure, without_none
+from .._convert import in_camel_case, means_not_given, structure, without_none
 from .._errors import GuidanceError
 from .._wording import near_miss
 
@@ -87,7 +87,7 @@ class Signature:
             if value is None:
                 continue
             if parameter := self.parameters.get(name):
-                if parameter.required or not is_placeholder(
+                if parameter.required or not means_not_given(
                     value, parameter.keyword.rstrip("_"), parameter.type, selects=self._read_only
                 ):
                     values[name] = _convert(parameter, value)
@@ -138,7 +138,7 @@ def _check_size(value: object, depth: int = 0) -> None:
 
 def _public(keyword: str, camel_case: bool) -> str:
     name = keyword.rstrip("_")
-    return re.sub(r"_(.)", lambda found: found[1].upper(), name) if camel_case else name
+    return in_camel_case(name) if camel_case else name
 
 
 def _schema(kind: Any, camel_case: bool) -> dict[str, Any]:

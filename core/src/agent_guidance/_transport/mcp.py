@@ -16,12 +16,13 @@ from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from .._app.app import App, own_project
+from .._app.app import App
 from .._app.health import gather
 from .._call.services import Services
 from .._call.values import Caller, Result
 from .._errors import GuidanceError
 from .._plugins.contributions import Prompt, Resource
+from .._project.project import own_project
 from .._settings.declare import variable
 from .._settings.tables import ToolSettings
 from .._tools.served import ServedTool
