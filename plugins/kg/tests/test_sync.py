@@ -141,6 +141,15 @@ def test_a_program_gets_its_variables_and_credentials(graph):
     assert run["stderr_tail"] == ["demo None [redacted:credential] [redacted:credential]"]
 
 
+def test_a_property_that_is_a_secret_by_its_name_is_not_logged(graph):
+    graph.send(graph.page("wiki:page:a", props={"db": {"password": "x7Kp2mQ9zL4v"}, "team": "web"}))
+    with sqlite3.connect(graph.folder / "log.sqlite") as db:
+        logged = str(db.execute("SELECT * FROM records").fetchall())
+    graph.build()
+    shown = str(graph.call("kg_node", id="wiki:page:a").data)
+    assert "x7Kp2mQ9zL4v" not in logged + shown and "web" in shown
+
+
 def test_unattended_syncs_run_only_what_a_person_has_run(graph):
     program(graph, "open('ran', 'a').write('x')", refresh="0s")
 

@@ -141,7 +141,8 @@ def redact_record(value: T, key: str = "") -> T:
     copy: Any = value
     if isinstance(value, str):
         copy = redact(value)
-        if copy == value and (found := find_secret(_with_name(key, value))):
+        named = _with_name(key, value)
+        if copy == value and named != value and (found := find_secret(named)):
             copy = f"[redacted:{found[0]}]"
     elif isinstance(value, dict):
         copy = {redact(name): redact_record(item, name) for name, item in value.items()}

@@ -11,6 +11,7 @@ from agent_guidance_code import Facts
 
 from .._config import yaml_file
 from .._config.harness import Harness, Source
+from .._config.schemas import SHAPES
 from .._connectors import markdown
 from .._connectors.file_items import kind_of
 from .._graph import mentions
@@ -20,7 +21,7 @@ from . import structure
 
 _DOCUMENT_KINDS = {"markdown", "docx", "doc", "text", "html", "wiki", "page"}
 # The knowledge file names every source, hidden ones too.
-_UNSEARCHED_KINDS = {"code", "knowledge", *structure.SHAPES}
+_UNSEARCHED_KINDS = {"code", "knowledge", *SHAPES}
 _MARKUP = re.compile(r"(?is)<(pre|script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>")
 _HREF = re.compile(r"""href=["']([^"']+)""")
 
@@ -58,7 +59,7 @@ def extract(harness: Harness, source: Source, item: Message, facts: Facts | None
     else:
         n = _file(unit, source, item, path, facts)
         text = item.get("body", {}).get("text", "")
-        if item["kind"] in structure.SHAPES:
+        if item["kind"] in SHAPES:
             structure.derive(unit, item["kind"], text, harness.identifiers)
         elif facts:
             _symbols(unit, source, path, facts)

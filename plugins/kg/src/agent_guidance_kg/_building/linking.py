@@ -12,12 +12,12 @@ from collections import defaultdict
 from agent_guidance_code import Facts, Links, Resolver, changed_keys, language_of
 
 from .._config.harness import Source
+from .._config.schemas import SHAPES
 from .._graph.model import PARSED, RESOLVED, Spot, Unit, number
 from .._graph.store import short_hash
 from .._graph.tables import Writer
 from ..protocol import Message
 from .extract import path_of, symbol_id
-from .structure import SHAPES
 
 _RELATIONS = "('imports', 'calls', 'inherits', 'overrides')"
 _FILES_IN_MEMORY = 1500

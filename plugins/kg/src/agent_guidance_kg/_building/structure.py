@@ -8,18 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._config import schemas, yaml_file
+from .._config import yaml_file
 from .._config.harness import locate, problems
+from .._config.schemas import SHAPES
 from .._graph import mentions
 from .._graph.mentions import Identifiers
 from .._graph.model import WHOLE, Ref, Spot, Unit, number
 
-SHAPES = {
-    "manifest": schemas.HARNESS,
-    "contracts": schemas.CONTRACTS,
-    "plan": schemas.PLAN,
-    "binding": schemas.BINDINGS,
-}
 Entry = Mapping[str, Any]
 
 

@@ -147,3 +147,6 @@ BINDINGS = record(
 )
 
 ONTOLOGY = record({"version": at_least(0), "node_kinds relations": _NAMES})
+
+# By the kind of the item that holds the file.
+SHAPES = {"manifest": HARNESS, "contracts": CONTRACTS, "plan": PLAN, "binding": BINDINGS}

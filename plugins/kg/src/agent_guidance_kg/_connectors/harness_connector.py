@@ -13,13 +13,13 @@ from agent_guidance import GuidanceError, git, is_link
 
 from .._config import yaml_file
 from .._config.harness import KNOWLEDGE, MANIFEST, git_folder, knowledge_path
+from .._config.schemas import SHAPES
 from ..protocol import Context, Message
 from . import file_items, framing, history
 from .parsing import with_definitions
 from .reader import Unchanged
 
 # As a bare asset, one of these would silently take its plans, seams or links out of the graph.
-_DECLARING = ("manifest", "contracts", "plan", "binding")
 
 
 def run(context: Context) -> Iterator[Message | Unchanged]:
@@ -41,7 +41,7 @@ def _messages(context: Context) -> Iterator[Message | Unchanged]:
     for path in _walk(root, choice, others):
         read = choice.reads(path, file_items.is_markdown_or_yaml(path))
         if read or choice.assets:
-            declares = _kind(path, context.harness, knowledge) in _DECLARING
+            declares = _kind(path, context.harness, knowledge) in SHAPES
             most = yaml_file.MAX_BYTES if declares else file_items.MAX_FILE_BYTES
             rev, content = _read(root / path, most)
             if context.known.get(scope + path) == rev:

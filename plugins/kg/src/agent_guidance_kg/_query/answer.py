@@ -137,6 +137,13 @@ def unread(answer: Answer, paths: list[str], noun: str) -> str:
     return f"{counted(len(paths), f'unread {noun}')} ({causes}), such as {paths[0]}"
 
 
+def not_searched(answer: Answer) -> str:
+    """Give the sentence that follows "no match" if some files were not read, or else ""."""
+    files = {"code file": answer.view.unread_code, "document": answer.view.unread_documents}
+    gaps = [unread(answer, paths, noun) for noun, paths in files.items() if paths]
+    return f" Not searched: {'; '.join(gaps)}." if gaps else ""
+
+
 def as_text(lines: Iterable[str]) -> str:
     """Join lines, escaping control characters within them."""
     return "\n".join(_CONTROL.sub(lambda found: repr(found[0])[1:-1], line) for line in lines)

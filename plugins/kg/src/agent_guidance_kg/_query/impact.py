@@ -223,13 +223,11 @@ def _gaps(answer: Answer, seeds: list[Data]) -> list[str]:
 
 @functools.lru_cache(256)
 def _gap(path: str, read: bool) -> str:
-    if kind_of(path) != "code":
+    language = language_of(path)
+    if language is None or kind_of(path) != "code":
         return ""
     if not read:
         return f"all uses of {path}, which was not read"
-    language = language_of(path)
-    if language is None:
-        return f".{path.rpartition('.')[2]} files, which are not parsed"
     if resolves_calls(language):
         return f"{language} calls on values of unknown type, callbacks and reflection"
     return f"{language} calls of a name that has several definitions"

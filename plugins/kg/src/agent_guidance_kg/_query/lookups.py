@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from agent_guidance import GuidanceError, Reply, counted
 
 from .._graph.model import STRUCTURAL_KINDS
-from .answer import Answer, Data, cite, label_text, marks, node_line, title, unread
+from .answer import Answer, Data, cite, label_text, marks, node_line, not_searched, title
 from .search import Finder
 
 
@@ -25,9 +25,7 @@ def search(answer: Answer, finder: Finder, query: str, kinds: Sequence[str], lim
     if not results and not {kind.strip().lower() for kind in kinds} <= set(map(str.lower, known)):
         summary += f" The kinds are {', '.join(sorted(known))}."
     if not results:
-        files = {"code file": answer.view.unread_code, "document": answer.view.unread_documents}
-        if gaps := [unread(answer, paths, noun) for noun, paths in files.items() if paths]:
-            summary += f" Not searched: {'; '.join(gaps)}."
+        summary += not_searched(answer)
     if more:
         summary += "; more match, so narrow the query or kinds, or raise limit"
     return answer.reply(summary, map(node_line, results), {"results": results, "truncated": more})

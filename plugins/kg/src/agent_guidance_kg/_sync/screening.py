@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import agent_guidance
 
 from .._config.claims import claims, higher_claims
 from .._config.harness import Harness
 from .._config.labels import Label, join
+from .._config.schemas import SHAPES
 from ..protocol import Message, seal
 
 _TEXTS = ("title", "uri", "props", "body", "fragments")
-# Only the harness connector reads these for what they declare, so no other source can stand in.
-_DECLARING = ("manifest", "contracts", "plan", "binding")
 
 
 def redact_item(item: Message) -> Message:
     """Redact secrets in all that an item says. Its id and hashes stay as they were sent."""
-    return item | {key: _redacted(item[key]) for key in _TEXTS if key in item}
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_redacted, value))
-    # Looked up here, as its patterns take long to compile and an idle sync needs none.
-    return agent_guidance.redact(value) if isinstance(value, str) else value
+    # Looked up here, as it takes long to import and an idle sync does not need it.
+    return item | {key: agent_guidance.redact_record(item[key]) for key in _TEXTS if key in item}
 
 
 class Overlap:
@@ -77,7 +66,8 @@ class Overlap:
         if not labels:
             return item
         highest = join([self._own, *labels])
-        if item["kind"] not in _DECLARING and any(each[:2] == highest[:2] for each in labels):
+        # Only the harness connector reads what a file declares, so no other source can stand in.
+        if item["kind"] not in SHAPES and any(each[:2] == highest[:2] for each in labels):
             return None
         names = self._policy.show(highest)
         return item | {"label": {"level": names["level"], "location": names["location"]}}
