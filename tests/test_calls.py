@@ -332,3 +332,18 @@ def test_a_resource_s_uri_is_matched_up_to_a_limit(make_app, plugin):
     assert app.read_resource("echo://a%20b")[0] == "a b"
     with pytest.raises(GuidanceError, match="TOO_LARGE"):
         app.read_resource("echo://" + "a" * 5000)
+
+
+def test_a_call_that_lost_its_cache_is_run_again_and_keeps_its_notes(make_app, plugin):
+    runs = []
+
+    def look(services: Services) -> str:
+        """Look."""
+        runs.append(services)
+        if len(runs) == 1:
+            services.note("The model is absent.")
+            raise GuidanceError("CACHE_LOST", "The cache was deleted.")
+        return "Found."
+
+    result = make_app(plugin(tools=[Tool(look, read_only=True)])).call("look")
+    assert (result.text, result.notes) == ("Found.", ("The model is absent.",))
