@@ -12,6 +12,7 @@ from agent_guidance.testing import write_files
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)")
 
 
 def samples(page):
@@ -72,7 +73,17 @@ def test_the_python_sample(guidance_env, project, monkeypatch, capsys):
     assert "- jwt-authentication " in capsys.readouterr().out
 
 
+def anchors(page):
+    """The headings, as GitHub spells them in a link."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text("utf-8"))
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    broken = []
+    for path, anchor in LINK.findall(page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+    assert not broken
