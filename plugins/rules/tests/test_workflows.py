@@ -180,3 +180,19 @@ def test_tasks_beside_ci_add_no_variants_and_no_hooks(rules):
 )
 def test_some_tests_are_run_with_what_loads_them(rules, files, test, command):
     assert rules(files).test_command([test]) == command
+
+
+def test_a_linter_that_runs_only_on_a_push_is_named_and_a_cargo_plugin_is_not(rules):
+    on_push = workflow(
+        "run: cargo clippy", "run: cargo test", job="if: github.event_name == 'push'"
+    )
+    steps = "run: cargo +nightly test --all", "run: cargo fuzz check"
+    found = rules({CI: workflow(*steps), ".github/workflows/more.yml": on_push})
+    assert named(found, "a.rs") == ["cargo clippy", "cargo +nightly test --all"]
+
+
+def test_make_test_in_cmake_s_folder_is_not_the_makefile_s(rules):
+    files = {"CMakeLists.txt": "enable_testing()", "Makefile": "all: tests\ntests: a.c\n\tcc a.c\n"}
+    steps = "run: mkdir build && cd build && cmake .. && make && make test"
+    [command] = named(rules(files | {CI: workflow(steps)}), "a.c")
+    assert command.startswith("cmake -B build && cmake --build build && ctest")

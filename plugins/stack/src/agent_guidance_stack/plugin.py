@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_guidance import Section, SectionRequest, Service, Services, hookimpl
+from agent_guidance import Section, SectionRequest, Service, Services, counted, hookimpl
 
 from ._stack import Stack
 
@@ -28,7 +28,7 @@ def _summary(request: SectionRequest, services: Services) -> str | None:
         for package in packages[:_PACKAGES_SHOWN]:
             lines.append(f"  {package.manifest}: {', '.join(f.name for f in package.frameworks)}")
         if len(packages) > _PACKAGES_SHOWN:
-            lines.append(f"  and {len(packages) - _PACKAGES_SHOWN} more manifests")
+            lines.append(f"  and {counted(len(packages) - _PACKAGES_SHOWN, 'more manifest')}")
     lines += [f"Unreadable: {problem}" for problem in stack.problems[:_PROBLEMS_SHOWN]]
     if len(stack.problems) > _PROBLEMS_SHOWN:
         lines.append(f"and {len(stack.problems) - _PROBLEMS_SHOWN} more are unreadable")

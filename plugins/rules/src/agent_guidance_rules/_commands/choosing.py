@@ -104,7 +104,10 @@ class Commands:
 
     def _read_package(self, folder: str) -> tuple[list[Check], list[Check]]:
         """Give the checks among a package's tasks, and those that are usual for its tools."""
-        tasks = sorted(self._recogniser.tasks(folder), key=lambda task: len(task.name))
+        tasks = sorted(
+            self._recogniser.tasks(folder),
+            key=lambda task: (not purposes_named(task.name), len(task.name)),
+        )
         named = [
             check
             for task in tasks

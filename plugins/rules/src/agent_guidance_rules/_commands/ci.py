@@ -9,6 +9,7 @@ import attrs
 
 from .._reading import Files, items, mapping, strings, table
 from .._values import Check
+from .conventions import usual_checks
 from .recognising import Recogniser
 from .shell import HOUSEKEEPING, ScriptCommand, join, split
 from .workflows import Job, Step, jobs
@@ -64,8 +65,11 @@ def _checks(files: Files, recogniser: Recogniser, steps: Sequence[Step]) -> Iter
             check = recogniser.check(command, files.line_of(step.path, place))
             if recogniser.is_build(command):
                 builds.append(command)
-            elif check and (check := _with_builds(check, builds)):
-                yield check
+            elif _tests_a_cmake_build(command, builds) and not _can_be_repeated(builds):
+                usual = usual_checks(files, recogniser, ".")
+                yield from (each for each in usual if "ctest" in each.tools)
+            elif check:
+                yield _with_builds(check, builds)
             if command.words[0] not in HOUSEKEEPING:
                 earlier.append(command)
         if _COMPARES_WITH_GIT.search(step.script) and not commits:
@@ -74,19 +78,24 @@ def _checks(files: Files, recogniser: Recogniser, steps: Sequence[Step]) -> Iter
             return  # The later steps would fail without it.
 
 
-def _with_builds(check: Check, builds: Sequence[ScriptCommand]) -> Check | None:
-    """Add the builds that tests and type checkers rely on; None if they cannot be repeated."""
-    if check.purposes.isdisjoint({"test", "types"}):
-        return check
+def _tests_a_cmake_build(command: ScriptCommand, builds: Sequence[ScriptCommand]) -> bool:
+    """Whether a command only starts tests that CMake has built, as `make test` then does."""
+    uses_cmake = any(each.words[0] == "cmake" for each in builds)
+    return command.words[0] == "ctest" or (uses_cmake and command.words[:2] == ("make", "test"))
+
+
+def _can_be_repeated(builds: Sequence[ScriptCommand]) -> bool:
+    """Whether builds need no variable of CI's, and no folder that an earlier step made."""
+    return bool(builds) and builds[0].folder == "." and all(each.is_whole for each in builds)
+
+
+def _with_builds(check: Check, builds: Sequence[ScriptCommand]) -> Check:
+    """Add the builds that tests and type checkers rely on."""
     needs = tuple(
         Check(command=each.text, folder=each.folder, purposes=frozenset({"build"}))
         for each in builds
-        if each.is_whole
+        if each.is_whole and check.purposes & {"test", "types"}
     )
-    # CTest only starts what was built, in a folder that the build makes.
-    is_built = builds and len(needs) == len(builds) and builds[0].folder == "."
-    if check.command.startswith("ctest") and not is_built:
-        return None
     return attrs.evolve(check, needs=needs)
 
 

@@ -168,6 +168,9 @@ class Recogniser:
             return []
         tools = _tools().get(_ALIASES.get(program, program), ())
         fitting = [tool for tool in tools if set(tool.name.split()[1:]) <= set(words[1:])]
+        if program == "cargo":  # `cargo fuzz check` is another program than `cargo check`.
+            first = next((word for word in words[1:] if word[:1] not in "-+"), "")
+            fitting = [tool for tool in fitting if tool.name.split()[1] == first]
         uses = [
             attrs.evolve(
                 tool,

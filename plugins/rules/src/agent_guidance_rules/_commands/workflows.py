@@ -21,12 +21,13 @@ _WORKSPACE = re.compile(
     r"\$\{\{ ?github\.workspace ?\}\}|\$\{GITHUB_WORKSPACE\}|\$GITHUB_WORKSPACE"
 )
 _SHELL_VARIABLE = re.compile(r"\$(?:\{(\w++)\}|(\w++))")
-# Conditions that do not hold for an ordinary pull request on Linux.
+# Conditions that do not hold for an ordinary change on Linux.
 _ELSEWHERE = re.compile(
     r"== 'windows|(?<!!)(?:startswith|contains)\((?:matrix\.os, 'windows|github\.ref, 'refs/tags)"
-    r"|event_name == '(?:push|schedule|release|workflow_dispatch)'|event_name != 'pull_request'"
+    r"|event_name == '(?:schedule|release|workflow_dispatch)'"
     r"|(?<!!)contains\(github\.event\.pull_request\.labels|event\.label\.name ==|^false$"
 )
+_ON_A_PUSH = re.compile(r"event_name (?:== 'push'|!= 'pull_request')")
 
 
 @attrs.frozen
@@ -52,7 +53,7 @@ class Job:
 
     Attributes:
         filters: The path patterns to which its workflow is limited; `!` excludes.
-        after_merge: It runs only on pushes to certain branches, so a change need not pass it.
+        after_merge: It does not run for a pull request, so a change need not pass it.
         is_variant: It is not the first combination of its matrix.
     """
 
@@ -80,7 +81,7 @@ def jobs(files: Files) -> Iterator[Job]:
         after_merge = event == "push" and bool(branches) and {"*", "**"}.isdisjoint(branches)
         patterns = tuple(each.replace("**.", "**/*.") for each in filters)
         for job in _workflow(files, path, {}, 0):
-            yield attrs.evolve(job, filters=patterns, after_merge=after_merge)
+            yield attrs.evolve(job, filters=patterns, after_merge=after_merge or job.after_merge)
 
 
 def _event(triggers: dict[str, Any]) -> str | None:
@@ -118,7 +119,11 @@ def _workflow(files: Files, path: str, given: dict[str, Any], depth: int) -> Ite
                 found = [Job(tuple(_steps(files, path, job, folder, values, depth)))]
             known = [each.steps for each in variants]
             variants += [
-                attrs.evolve(each, is_variant=each.is_variant or bool(known))
+                attrs.evolve(
+                    each,
+                    is_variant=each.is_variant or bool(known),
+                    after_merge=each.after_merge or _holds_only(job, _ON_A_PUSH),
+                )
                 for each in found
                 if each.steps not in known
             ]
@@ -133,7 +138,7 @@ def _steps(
         own = values | {"env": values["env"] | mapping(step.get("env"))}
         named = next(strings(step.get("working-directory")), default)
         folder = join(".", _filled(named, own))
-        if _is_passed_over(step) or "$" in folder:
+        if _is_passed_over(step) or _holds_only(step, _ON_A_PUSH) or "$" in folder:
             continue
         if script := next(strings(step.get("run")), ""):
             yield Step(path, script, folder, script=_filled(script, own))
@@ -147,9 +152,13 @@ def _steps(
 
 
 def _is_passed_over(part: dict[str, Any]) -> bool:
-    """Whether a job or step may fail, or does not run for a pull request on Linux."""
-    alternatives = str(part.get("if", "")).lower().split("||")
-    return part.get("continue-on-error") == "true" or all(map(_ELSEWHERE.search, alternatives))
+    """Whether a job or step may fail, or does not run for a change on Linux."""
+    return part.get("continue-on-error") == "true" or _holds_only(part, _ELSEWHERE)
+
+
+def _holds_only(part: dict[str, Any], case: re.Pattern[str]) -> bool:
+    """Whether each alternative of a job's or step's condition is of one kind."""
+    return all(map(case.search, str(part.get("if", "")).lower().split("||")))
 
 
 def _local(part: dict[str, Any]) -> str:
