@@ -340,3 +340,21 @@ def test_a_field_with_the_name_of_a_method(repository):
     both = "package p;\nclass A {\n  static final int port = 1;\n  static void port(int a) {}\n}\n"
     repository.commit({"A.java": both, "B.java": "package p;\nclass B { B() { A.port(1); } }"})
     assert repository.replace("A.java", "(int a)", "()").places() == ["B.java:2"]
+
+
+@pytest.mark.parametrize(("modifier", "counted"), [("private", False), ("public", True)])
+@pytest.mark.parametrize("new", ["parse(int a, int b)", "scan(int a)"])
+def test_other_files_leave_no_doubt_about_a_private_method(repository, modifier, counted, new):
+    repository.commit(
+        {
+            "A.java": f"class A {{\n  {modifier} void parse(int a) {{}}\n}}\n",
+            "B.java": "class B { void parse() { lib.Json.reader().parse(1); } }",
+        }
+    )
+    text = repository.replace("A.java", "parse(int a)", new).check().text
+    assert ("Not checked: 1 line with parse" in text) == counted
+
+
+def test_a_file_that_did_not_parse_before_is_not_blamed_on_the_change(repository):
+    repository.commit({"a.py": "def f(:\n    return 1\n"})
+    assert "before the change either" in repository.replace("a.py", "1", "2").check().text

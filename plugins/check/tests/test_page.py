@@ -167,3 +167,17 @@ def test_a_helper_in_a_test_folder_is_no_test(repository):
     assert [line for line in text.splitlines() if "- __" in line] == [
         "- __tests__/sums.ts uses tax"
     ]
+
+
+def test_a_test_that_only_shares_a_word_is_left_out_beside_a_sure_one(repository):
+    tests = {
+        "tests/test_tax.py": "from tax import add_tax\ndef test_add_tax():\n    add_tax(net=1)\n",
+        "tests/test_fishing.py": "def test_it():\n    assert 'net'\n",
+        "tests/test_mail.py": "def test_it(): ...\n",
+    }
+    repository.commit(FILES | {"tests/test_tax.py": ""})
+    repository.commit(tests)
+    reply = repository.replace("tax.py", "net * 2", "net * 3").check()
+    assert [e["path"] for e in reply.data["sections"]["Tests"]["data"]["tests"]] == [
+        "tests/test_tax.py"
+    ]

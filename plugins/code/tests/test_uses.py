@@ -441,3 +441,20 @@ def test_what_still_names_a_deleted_symbol_is_possible(context):
         (1, "import", "possible"),
         (2, "call", "possible"),
     ]
+
+
+def test_a_special_method_is_never_said_to_have_no_callers(context):
+    context.write({"a.py": "class A:\n  def __len__(self): pass\nlen(A())\n"})
+    text = context("callers", query="A.__len__").text
+    assert "Resolved: none, but see below\nPython also calls it with no name" in text
+
+
+@pytest.mark.parametrize(("overload", "possible"), [("", []), ("void parse() {}", ["B.java"])])
+def test_no_other_file_may_call_a_private_method(context, overload, possible):
+    files = {
+        "A.java": f"class A {{\n  private void parse(int a) {{}}\n  {overload}\n}}",
+        "B.java": "class B { void f() { lib.Json.reader().parse(1); } }",
+    }
+    reply = context.write(files)("callers", query="A.parse")
+    assert [each["path"] for each in reply.data["possible"]] == possible
+    assert reply.data["text"] == []

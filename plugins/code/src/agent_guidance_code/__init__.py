@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from ._briefing.values import Landing, LikelyDefinition, LikelyFile
 from ._facts import FORMAT, Call, Facts, Link, Links, Reference, Symbol, Use
 from ._index.commits import Commit
-from ._languages import MAX_SOURCE_BYTES, family_of, language_of, resolves_calls
+from ._languages import MAX_SOURCE_BYTES, family_of, is_file_private, language_of, resolves_calls
 from ._parse.syntax import Framework, Shape, Syntax
 from ._related.values import Companion, Edit, RelatedTest
 from ._resolve.language import Language
@@ -64,6 +64,7 @@ __all__ = [
     "Use",
     "changed_keys",
     "family_of",
+    "is_file_private",
     "language_of",
     "misfit",
     "resolves_calls",

@@ -88,8 +88,9 @@ def find_broken(
 def _unjudged(worlds: Worlds, listed: Collection[tuple[str, int]]) -> str:
     """Count the lines that use a changed method's name, where it could as well be another's."""
     counts = {}
-    for cause, word in sorted(worlds.shared_names):
+    for cause, word, is_private in sorted(worlds.shared_names):
         lines = worlds.index.unresolved(word).difference(listed)
+        lines = {each for each in lines if each[0] == cause or not is_private}
         if count := sum(same_family(path, cause) for path, _ in lines):
             counts[word] = count
     if not counts:
@@ -108,7 +109,13 @@ def _unchecked(change: Change) -> Iterator[str]:
         if not old.language and not new.language and suffix and suffix not in _NO_CODE:
             unknown.append(path)
         elif problem := new.problem or old.problem:
-            faulty.append(f"{path}: {problem}")
+            # The parser's own gaps, as with C's macros, are not for the agent to mend.
+            before = (
+                " (it did not parse before the change either)"
+                if new.problem and old.problem
+                else ""
+            )
+            faulty.append(f"{path}: {problem}{before}")
     for names, what in (
         (unknown, "Not checked, for want of a parser"),
         (faulty, "Checked in part"),

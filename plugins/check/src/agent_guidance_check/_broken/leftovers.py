@@ -40,7 +40,8 @@ def find_leftovers(removals: Sequence[Removal], worlds: Worlds) -> Iterator[Find
             by_file[path][removed.removal.word].append(removed)
         lives_on = removed.removal.successor and not removed.removal.is_renamed
         if suspects and removed.removal.kind == "method" and not (lives_on or removed.is_unique):
-            worlds.shared_names.add((removed.key[0], removed.removal.word))
+            old = removed.removal.file.old.symbols.get(removed.removal.name, ())
+            worlds.share_name(removed.key[0], removed.removal.word, old)
         yield from removed.overrides()
     for path, by_word in sorted(by_file.items()):
         for resolved in worlds.resolve(path, by_word):

@@ -47,7 +47,7 @@ class _Signature:
             yield from self._calls_by_name()
         elif not all(any(_covers(new, old) for new in self._new) for old in self._old):
             if self._owner and not self._is_constructor() and not self._is_unique:
-                self._worlds.shared_names.add((self._file.path, self._word))
+                self._worlds.share_name(self._file.path, self._word, self._old)
             targets = self._targets()
             words = {last_part(name) for _, name in targets}
             for path in sorted(self._callers(targets)):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_guidance_code import Facts, Reference, Resolver, Use
+from agent_guidance_code import Facts, Reference, Resolver, Symbol, Use, is_file_private
 
 from .._change import Change, ChangedFile, Version
 from .removals import changed_package, gone_symbols, last_part
@@ -38,7 +38,8 @@ class Worlds:
 
     Attributes:
         shared_names: The file and name of each method that changed, and whose name others have
-            too. A use of that name cannot be judged unless its receiver is known.
+            too, and whether only that file can call it. A use of that name cannot be judged unless
+            its receiver is known.
     """
 
     def __init__(self, change: Change, index: IndexedCode, check: Callable[[], None]) -> None:
@@ -46,7 +47,7 @@ class Worlds:
         self._unlike = {
             path: each.facts if each else None for path, each in change.unlike_index.items()
         }
-        self.shared_names: set[tuple[str, str]] = set()
+        self.shared_names: set[tuple[str, str, bool]] = set()
         self.version: Callable[[str], Version] = functools.lru_cache(50)(change.version)
 
     @functools.cached_property
@@ -60,6 +61,11 @@ class Worlds:
         files = self.change.files.values()
         restored = {each.path: _restored(each) for each in files if each.old.facts.language}
         return self.index.resolver(self._unlike | restored)
+
+    def share_name(self, path: str, word: str, overloads: Sequence[Symbol]) -> None:
+        """Add a method, as it was before the change, to `shared_names`."""
+        private = [is_file_private(path, each.kind, each.signature) for each in overloads]
+        self.shared_names.add((path, word, bool(private) and all(private)))
 
     def facts(self, path: str) -> Facts | None:
         """Give a file's facts after the change."""

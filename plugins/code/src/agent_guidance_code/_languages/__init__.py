@@ -23,6 +23,7 @@ __all__ = [
     "MAX_SOURCE_BYTES",
     "add_languages",
     "family_of",
+    "is_file_private",
     "language_of",
     "resolves_calls",
 ]
@@ -55,6 +56,15 @@ def family_of(path: str) -> str:
     """Name the languages that a file's code can refer to; nothing if it is in none."""
     language = LANGUAGES.of(path)
     return language.family if language else ""
+
+
+def is_file_private(path: str, kind: str, signature: str) -> bool:
+    """Whether only its own file can call a symbol: a private method in Java or Kotlin.
+
+    Other languages have partial classes, traits or casts that reach one from elsewhere.
+    """
+    is_private = kind == "method" and "private" in signature.split()
+    return is_private and path.endswith((".java", ".kt"))
 
 
 def resolves_calls(language: str) -> bool:

@@ -16,7 +16,7 @@ from agent_guidance import Services
 from .._facts import last_part
 from .._index.files import is_code, role
 from .._index.graph import Definition, Graph, Key, Site
-from .._languages import LANGUAGES
+from .._languages import LANGUAGES, is_file_private
 from .._resolve.values import FIELD
 from .._usage import Usage
 from .definitions import word_of
@@ -76,6 +76,8 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     families = {_family(each.path) for each in symbols}
     unknown = [site for site in by_target.get(("", word), ()) if site.certainty == "possible"]
     related = {path for path in {site.source for site in unknown} if _family(path) in families}
+    barred = related - {e.path for e in symbols} if _are_file_private(graph, symbols) else set()
+    related -= barred
     possible = [site for site in unknown if site.source in related]
     found = []
     for symbol in symbols:
@@ -95,6 +97,7 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     listed.update(_places(possible))
     explained = {(each.path, each.line) for each in namesakes}
     explained.update(_places(site for site in sites if site.path or site.certainty == "other"))
+    explained.update(site[:2] for site in unknown if site.source in barred)
     mentions = find_mentions(services, word)
     text, other = _sort_out(
         graph, word, [e for e in mentions.lines if e[:2] not in listed], explained
@@ -127,6 +130,18 @@ def _constructions(graph: Graph, type_: Key) -> list[Site]:
     word = last_part(type_[1])
     calls = (site for site in graph.uses(word) if site.role == "call" and site.certainty != "other")
     return [site for site in calls if not site.path or (site.path, site.target) == type_]
+
+
+def _are_file_private(graph: Graph, symbols: Sequence[Definition]) -> bool:
+    """Whether no other file can call any overload of the symbols."""
+
+    def private(definitions: Iterable[Definition]) -> bool:
+        return all(is_file_private(each.path, each.kind, each.signature) for each in definitions)
+
+    asked = {each[:2] for each in symbols}
+    return private(symbols) and private(
+        each for each in graph.definitions(last_part(symbols[0].name)) if each[:2] in asked
+    )
 
 
 def _family(path: str) -> str:

@@ -117,7 +117,7 @@ class Report:
         if not resolves_calls(language_of(symbol.path) or ""):
             yield "Calls in this language are matched by name only."
         elif not (uses.resolved or uses.routes):
-            left = self._unsure or any(uses.through.values())
+            left = self._unsure or any(uses.through.values()) or _is_called_implicitly(symbol)
             yield "Resolved: none, but see below" if left else "Resolved: no callers"
         room = max(FEW, share - len(calls))
         yield from calls.listed("Resolved", share)
@@ -154,6 +154,8 @@ class Report:
             yield f"{'Extended' if is_type else 'Overridden'} or implemented by {len(below):,}:"
             entries = [_definition(graph, each) for each in below]
             yield _Capped(entries, max(FEW, self._share // 3), "symbol")
+        if _is_called_implicitly(symbol):
+            yield "Python also calls it with no name, as for an operator. That is not listed."
         if not uses.resolved and symbol.kind == "method":
             bases = graph.bases((symbol.path, symbol.name.rpartition(".")[0]))
             if outside := [name for path, name in bases if not path]:
@@ -172,6 +174,13 @@ class Report:
 def heading(symbol: Definition) -> str:
     """Give the line that starts a symbol's part of a reply."""
     return f"## {symbol.path}::{symbol.name} (line {symbol.line}) {symbol.signature}"
+
+
+def _is_called_implicitly(symbol: Definition) -> bool:
+    """Whether it is a special method such as `__len__`. A constructor's calls are its class's."""
+    word = symbol.name.rpartition(".")[2]
+    is_special = word.startswith("__") and word.endswith("__") and word != "__init__"
+    return is_special and symbol.kind == "method" and language_of(symbol.path) == "python"
 
 
 def _definition(graph: Graph, key: Key) -> str:

@@ -37,7 +37,9 @@ def holds_tests(path: str) -> bool:
     """Tell tests from their helpers and fixtures, as far as names allow."""
     if not is_code(path) or not is_test(path):
         return False
-    return is_named_as_test(path) or not (path.endswith(".py") or _FIXTURES.search(path))
+    return is_named_as_test(path) or not (
+        path.endswith((".py", ".h", ".hpp")) or _FIXTURES.search(path)
+    )
 
 
 def has_tests(path: str, reader: Files) -> bool:

@@ -16,7 +16,7 @@ from .._facts import last_part
 from .._index.files import Files
 from .._index.history import Recent
 from .._index.index import CodeIndex
-from .._languages import family_of
+from .._languages import family_of, is_file_private
 from .suite import has_tests, holds_tests, is_named_as_test, path_terms, subject, suite_of
 from .values import Edit, RelatedTest
 from .weights import fitted, weigh
@@ -41,20 +41,25 @@ _REASONS = {
     "best passage": "has words of the change",
     "same folder": "beside {}",
 }
+# A test with no better evidence is left out if its chance is under this share of the best one's.
+_CIRCUMSTANTIAL = {"changed together", "path words", "best passage", "same folder"}
+_LEAST_SHARE = 0.02
 
 
 def rank_tests(
     edits: Sequence[Edit], index: CodeIndex, chunks: Index, recent: Recent, most: int
 ) -> list[RelatedTest]:
-    """Give so many tests that reach some edits, best first. Edited tests are not among them."""
+    """Give up to `most` tests that reach some edits, best first, leaving out edited tests."""
     evidence, weights = Evidence(edits, index, chunks, recent), fitted("tests")
     scores = {test: weigh(each, weights) for test, each in evidence.measures.items()}
     top = max(scores.values(), default=0)
     total = sum(math.exp(score - top) for score in scores.values())
     reader, ranked = Files(index.project.root), sorted(scores, key=lambda t: (-scores[t], t))
+    best = list(itertools.islice((test for test in ranked if has_tests(test, reader)), most))
     return [
         RelatedTest(test, math.exp(scores[test] - top) / total, evidence.reason(test))
-        for test in itertools.islice((test for test in ranked if has_tests(test, reader)), most)
+        for test in best
+        if evidence.is_direct(test) or math.exp(scores[test] - scores[best[0]]) >= _LEAST_SHARE
     ]
 
 
@@ -94,6 +99,10 @@ class Evidence:
         name = next(name for name in _REASONS if test in self._found[name])
         return _REASONS[name].format(self._found[name][test][1])
 
+    def is_direct(self, test: str) -> bool:
+        """Whether a test uses or imports the changed code, or is named after it."""
+        return any(test in self._found[name] for name in _REASONS.keys() - _CIRCUMSTANTIAL)
+
     def _note(self, measure: str, values: Iterable[tuple[str, float]], about: str) -> None:
         found = self._found[measure]
         for test, value in values:
@@ -115,7 +124,9 @@ class Evidence:
         for name in names:
             users, word = graph.using(path, name), last_part(name)
             self._share("uses", users, name)
-            if not word.startswith("__"):
+            known = graph.at((path, name))
+            is_private = known and is_file_private(path, known.kind, known.signature)
+            if not word.startswith("__") and not is_private:
                 self._share("names", graph.using("", word), word)
             others = sorted(set(users) - self._suite.paths, key=lambda e: (e != path, e))
             for other in others[:_MOST_CALLERS]:
