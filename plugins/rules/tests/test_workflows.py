@@ -196,3 +196,36 @@ def test_make_test_in_cmake_s_folder_is_not_the_makefile_s(rules):
     steps = "run: mkdir build && cd build && cmake .. && make && make test"
     [command] = named(rules(files | {CI: workflow(steps)}), "a.c")
     assert command.startswith("cmake -B build && cmake --build build && ctest")
+
+
+def test_a_matrix_names_each_tool_once_and_as_all_its_jobs_run_it(rules):
+    matrix = "strategy: {matrix: {feature: [std, serde, io]}}"
+    steps = [f"run: cargo {tool} --features ${{{{ matrix.feature }}}}" for tool in ("doc", "test")]
+    steps += [
+        f"{{if: matrix.feature == 'io', run: cargo {tool}}}"
+        for tool in ("test --benches", "clippy")
+    ]
+    assert named(rules({CI: workflow(*steps, job=matrix)}), "a.rs") == [
+        "cargo clippy",
+        "cargo test --features std",
+        "cargo doc --features std",
+    ]
+
+
+def test_poe_s_tasks_are_followed(rules):
+    tasks = '[tool.poe.tasks]\nunit = "pytest"\ncheck = ["unit", {cmd = "mypy ."}]\n'
+    [check] = rules({CI: workflow("run: uv run poe check"), "pyproject.toml": tasks}).checks()
+    assert (check.command, check.purposes) == ("uv run poe check", {"test", "types"})
+
+
+@pytest.mark.parametrize(
+    ("makefile", "commands"), [("include go.mk\n", ["make vet", "make test"]), ("all:\n", [])]
+)
+def test_a_target_that_a_makefile_may_include_counts_by_its_name(rules, makefile, commands):
+    steps = "run: make", "run: make vet", "run: make test"
+    assert named(rules({CI: workflow(*steps), "Makefile": makefile}), "a.go") == commands
+
+
+def test_no_task_is_added_that_runs_ci_s_tests_again(rules):
+    files = {CI: workflow("run: pytest"), "Makefile": "test:\n\truff check .\n\tpytest\n"}
+    assert named(rules(files), "a.py") == ["pytest"]

@@ -59,6 +59,8 @@ class Commands:
             for check in tier:
                 left = check.purposes & wanted - _served(check, earlier)
                 left -= _served(check, chosen, same_tool=True)
+                if "test" in check.purposes - left:  # It would run the tests again.
+                    continue
                 if _is_called_for(attrs.evolve(check, purposes=left), paths, wanted) and not any(
                     _varies(check, other) for other in chosen
                 ):

@@ -24,17 +24,29 @@ _STARTS_A_SERVER = re.compile(r"(?m)[^&]&[ \t]*+$")
 def ci_checks(files: Files, recogniser: Recogniser) -> list[Check]:
     """Give the checks that a change must pass, and for other purposes those run after a merge.
 
-    Of several ways to run one tool the everyday one comes first: the shortest in the first
-    variant of a job.
+    Of several ways to run one tool the everyday one comes first: the shortest. One that only a
+    variant of a job runs is left out, unless it adds a tool.
     """
     found = [
-        (job, attrs.evolve(check, filters=job.filters))
+        (
+            job.is_variant or step.is_variant,
+            job.after_merge,
+            attrs.evolve(check, filters=job.filters),
+        )
         for job in (*jobs(files), *_gitlab(files), *_circleci(files))
-        for check in _checks(files, recogniser, job.steps)
+        for step, check in _checks(files, recogniser, job.steps)
     ]
-    found.sort(key=lambda each: (each[0].is_variant, len(each[1].command)))
-    served = {purpose for job, check in found if not job.after_merge for purpose in check.purposes}
-    return [check for job, check in found if not (job.after_merge and check.purposes <= served)]
+    # A run for coverage needs a plugin, and is slower than any plain one.
+    found.sort(key=lambda e: ("cargo llvm-cov" in e[2].tools, e[0], len(e[2].command)))
+    served = {purpose for _, late, check in found if not late for purpose in check.purposes}
+    checks: list[Check] = []
+    used: set[object] = set()
+    for is_variant, late, check in found:
+        tools = {(check.folder, check.filters, tool) for tool in check.tools}
+        if not (late and check.purposes <= served) and not (is_variant and tools <= used):
+            checks.append(check)
+            used |= tools
+    return checks
 
 
 def _gitlab(files: Files) -> Iterator[Job]:
@@ -52,8 +64,10 @@ def _circleci(files: Files) -> Iterator[Job]:
         yield Job(tuple(Step(path, each, ".", each) for each in scripts))
 
 
-def _checks(files: Files, recogniser: Recogniser, steps: Sequence[Step]) -> Iterator[Check]:
-    """Give the checks of one job, each with the builds before it."""
+def _checks(
+    files: Files, recogniser: Recogniser, steps: Sequence[Step]
+) -> Iterator[tuple[Step, Check]]:
+    """Give the checks of one job, each with its step and the builds before it."""
     # A job that commits what changed does not fail because something changed.
     commits = any(_COMMITS.search(step.script) for step in steps)
     earlier: list[ScriptCommand] = []
@@ -67,13 +81,13 @@ def _checks(files: Files, recogniser: Recogniser, steps: Sequence[Step]) -> Iter
                 builds.append(command)
             elif _tests_a_cmake_build(command, builds) and not _can_be_repeated(builds):
                 usual = usual_checks(files, recogniser, ".")
-                yield from (each for each in usual if "ctest" in each.tools)
+                yield from ((step, each) for each in usual if "ctest" in each.tools)
             elif check:
-                yield _with_builds(check, builds)
+                yield step, _with_builds(check, builds)
             if command.words[0] not in HOUSEKEEPING:
                 earlier.append(command)
         if _COMPARES_WITH_GIT.search(step.script) and not commits:
-            yield from _regeneration(files, recogniser, step.path, earlier)
+            yield from ((step, e) for e in _regeneration(files, recogniser, step.path, earlier))
         if _STARTS_A_SERVER.search(step.script):
             return  # The later steps would fail without it.
 

@@ -12,7 +12,7 @@ import attrs
 from .._reading import Files, items, mapping, table
 from .._values import Check
 from .shell import HOUSEKEEPING, ScriptCommand, join, split
-from .tasks import Task, called_tasks, tasks_in
+from .tasks import Task, called_tasks, computes_tasks, tasks_in
 
 _DEEPEST_CALL = 4
 _ALIASES = {"mvnw": "mvn", "gradlew": "gradle", "cross": "cargo"}
@@ -209,8 +209,10 @@ class Recogniser:
             elif runner == "npm" and name in words:  # `yarn eslint .` runs a package's program.
                 at = words.index(name)
                 yield from self._tools(words[at:], [*wrapper, *words[:at]], folder)
-            elif runner in ("rake", "poe", "tox", "nox"):  # Their tasks may be computed.
-                is_default = name == "default" or (runner == "tox" and _PYTHON.match(name))
+            elif computes_tasks(self._files, runner, folder):
+                is_default = (runner != "make" and name in ("default", "spec")) or (
+                    runner == "tox" and _PYTHON.match(name)
+                )
                 yield from self._follow(
                     Task(runner, "test" if is_default else name, "", "", ""), folder, depth
                 )

@@ -11,11 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
-from .._reading import Files, mapping, strings
+from .._reading import Files, items, mapping, strings
 from .shell import join
 
 _RECIPE = re.compile(r"(?m)^@?(?P<name>\w[\w./-]*+)(?P<parameters>[^:\n]*+):(?![:=])(?P<needs>.*+)")
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w++) ?[:?]?= ?(.*+)")
+_MAKEFILES = "GNUmakefile", "makefile", "Makefile"
+_OPEN_MAKEFILE = re.compile(r"(?m)^(?:-?include |\.DEFAULT ?:|% ?:)")
 _NODE_RUNNERS = "npm", "pnpm", "yarn", "bun"
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _PACKAGE_OPTIONS = "--filter", "-F", "--workspace"
@@ -98,7 +100,7 @@ def _just(files: Files, folder: str) -> Iterator[Task]:
 
 
 def _make(files: Files, folder: str) -> Iterator[Task]:
-    for name in ("GNUmakefile", "makefile", "Makefile"):
+    for name in _MAKEFILES:
         yield from _recipes(files, join(folder, name), "make")
 
 
@@ -178,6 +180,32 @@ def _nox(files: Files, folder: str) -> Iterator[Task]:
             yield Task("nox", name, f"nox -s {name}", "\n".join(runs), source)
 
 
+def _poe(files: Files, folder: str) -> Iterator[Task]:
+    path = join(folder, "pyproject.toml")
+    tasks = mapping(mapping(mapping(files.toml(path).get("tool")).get("poe")).get("tasks"))
+
+    def script(task: object) -> str:
+        table = mapping(task)
+        if steps := task if isinstance(task, list) else items(table.get("sequence")):
+            return "\n".join(
+                f"poe {step}" if isinstance(step, str) and step in tasks else script(step)
+                for step in steps
+            )
+        return "\n".join(strings(table.get("cmd") or table.get("shell") or task))
+
+    program = "uv run poe" if join(folder, "uv.lock") in files.paths else "poe"
+    for name, task in tasks.items():
+        source = files.line_of(path, "[tool.poe")
+        yield Task("poe", name, f"{program} {name}", script(task), source)
+
+
+def computes_tasks(files: Files, runner: str, folder: str) -> bool:
+    """Whether a runner may have tasks that its file does not spell out."""
+    if runner == "make":
+        return any(_OPEN_MAKEFILE.search(files.text(join(folder, name))) for name in _MAKEFILES)
+    return runner in ("rake", "poe", "tox", "nox")
+
+
 def _scripts(files: Files, folder: str) -> Iterator[Task]:
     """Offer scripts with the usual names, such as `scripts/test`; others are read when called."""
     for holder in _SCRIPT_FOLDERS:
@@ -195,4 +223,5 @@ _READERS: list[Callable[[Files, str], Iterator[Task]]] = [
     _package_scripts,
     _tox,
     _nox,
+    _poe,
 ]

@@ -37,6 +37,7 @@ class Step:
     Attributes:
         path: The file in which it is written.
         written: The script or the action's name as that file has it, to find its line by.
+        is_variant: It runs for only some combinations of the matrix.
     """
 
     path: str
@@ -45,6 +46,7 @@ class Step:
     script: str = ""
     action: str = ""
     inputs: dict[str, Any] = attrs.Factory(dict)
+    is_variant: bool = False
 
 
 @attrs.frozen
@@ -141,7 +143,8 @@ def _steps(
         if _is_passed_over(step) or _holds_only(step, _ON_A_PUSH) or "$" in folder:
             continue
         if script := next(strings(step.get("run")), ""):
-            yield Step(path, script, folder, script=_filled(script, own))
+            is_variant = "matrix." in str(step.get("if", ""))
+            yield Step(path, script, folder, _filled(script, own), is_variant=is_variant)
         elif (called := _local(step)) and depth < _DEEPEST_CALL:
             for file in (f"{called}/action.yml", f"{called}/action.yaml"):
                 action = files.yaml(file)
