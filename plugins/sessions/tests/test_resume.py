@@ -104,3 +104,19 @@ def test_any_line_can_be_read_and_a_later_command_is_still_found(noise):
     assert all(each.words for each in read_line(noise, Path("/")))
     main = main_command(read_line(f"echo {noise.encode().hex()!r} && make all | tail", Path("/")))
     assert (main.words, main.hides_status) == (("make", "all"), True)
+
+
+def test_the_files_are_those_of_now_and_the_repository_is_not_written(worked, project):
+    def uncommitted():
+        before = {file: file.stat().st_mtime_ns for file in (project / ".git").rglob("*")}
+        told = worked.start().partition("Uncommitted: ")[2].partition("\n")[0]
+        assert before == {file: file.stat().st_mtime_ns for file in (project / ".git").rglob("*")}
+        return told
+
+    assert uncommitted() == "a.py, gone.py (deleted), new file.py (new)"
+    commit(project)
+    assert uncommitted() == uncommitted() == "nothing"
+    write_files(project, {"a.py": "y", "web/z": ""})
+    assert uncommitted() == "a.py, web/z (new)"
+    write_files(project, {"a.py": "x", ".git/info/exclude": "z\n"})
+    assert uncommitted() == "nothing"

@@ -97,12 +97,18 @@ def git(
     stdin: bytes = b"",
     timeout: float = 60,
     ok: Collection[int] = (0,),
+    index: Path | None = None,
 ) -> bytes:
     """Run `git <subcommand> …` safely and give its output.
 
-    It raises `GIT_FAILED` unless the exit status is among `ok`.
+    It raises `GIT_FAILED` unless the exit status is among `ok`. `index` is your own copy of the
+    repository's index, which git then uses and may refresh.
     """
     argv, env = git_command(folder, *arguments)
+    if index:
+        # A split index would put its shared part into the repository.
+        argv[1:1] = "-c", "core.untrackedCache=true", "-c", "core.splitIndex=false"
+        env |= {"GIT_INDEX_FILE": str(index), "GIT_OPTIONAL_LOCKS": "1"}
     try:
         done = subprocess.run(
             argv, env=env, input=stdin, capture_output=True, timeout=timeout, check=False

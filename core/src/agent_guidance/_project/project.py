@@ -16,7 +16,7 @@ from .._errors import GuidanceError
 from .._secrets import is_secret_file
 from .disk import Folders, home_of, real_path
 from .identity import key_of, lasting_name
-from .repository import common_dir, repository_of
+from .repository import common_dir, git_dir, repository_of
 
 if TYPE_CHECKING:
     from .._call.values import Caller
@@ -87,6 +87,11 @@ class Project:
     def common_dir(self) -> Path | None:
         """The git folder that the worktrees of the repository share; None with no repository."""
         return self.repository and common_dir(self.repository)
+
+    @property
+    def git_dir(self) -> Path | None:
+        """The git folder with this worktree's own HEAD and index; None with no repository."""
+        return self.repository and git_dir(self.repository)
 
     @property
     def view(self) -> str:

@@ -26,16 +26,19 @@ class Database:
         migrations: SQL scripts; the file's format version is how many it has had. Only append.
         cache: A damaged or newer file is replaced, and writes are not flushed to disk. Otherwise
             it is named and left alone, and a committed write survives a power cut.
+        flush: If false, writes do not wait for the disk, and a power cut may undo the latest.
 
     Attributes:
         generation: Rises each time the file is opened, so that copies in memory can be dropped.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[str], *, cache: bool = False) -> None:
+    def __init__(
+        self, path: Path, migrations: Sequence[str], *, cache: bool = False, flush: bool = True
+    ) -> None:
         self.path = path
         self.generation = 0
         self._migrations = migrations
-        self._cache = cache
+        self._cache, self._flush = cache, flush and not cache
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
@@ -123,7 +126,7 @@ class Database:
         try:
             current = self._version(connection) == len(self._migrations)
             _use_wal(connection)
-            connection.execute(f"PRAGMA synchronous = {'NORMAL' if self._cache else 'FULL'}")
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._flush else 'NORMAL'}")
             # The system caches the file too, and a daemon has dozens of these open.
             connection.execute("PRAGMA cache_size = -512")
             connection.execute("PRAGMA journal_size_limit = 4000000")

@@ -13,7 +13,6 @@ from agent_guidance import (
     SectionRequest,
     Services,
     counted,
-    git,
     redact,
 )
 
@@ -21,6 +20,7 @@ from . import _prompts
 from ._record.session import Session, one_line
 from ._settings import Settings
 from ._shell import Command, covers, main_command, read_line
+from ._status import read_status
 
 HEADING = "Where the work stands"
 _FILES_SHOWN, _FILES_CHARACTERS = 8, 360
@@ -33,7 +33,7 @@ def standing(request: SectionRequest, services: Services) -> str | None:
     """Give the facts, a line each."""
     if services.project is None or not services.get(Settings).resume:
         return None
-    lines = [*_checkout(services.project, request.deadline), *_recorded(services)]
+    lines = [*_checkout(services, request.deadline), *_recorded(services)]
     return "\n".join(lines) or None
 
 
@@ -102,16 +102,15 @@ def _as_run(main: Command, commands: list[Command], project: Project) -> str:
     return " && ".join(texts)
 
 
-def _checkout(project: Project, deadline: float) -> list[str]:
+def _checkout(services: Services, deadline: float) -> list[str]:
+    project = services.get(Project)
     if project.repository is None or not project.readable:
         return []
-    words = "status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--no-ahead-behind"
     seconds = max(0.01, min(deadline - time.monotonic(), _GIT_SECONDS))
     try:
-        status = git(project.root, *words, "--untracked-files=normal", "--", ".", timeout=seconds)
+        records = read_status(project, services.app.folders, seconds)
     except GuidanceError:
         return ["The branch and the uncommitted files could not be read: see `git status`."]
-    records = [os.fsdecode(each) for each in status.split(b"\0") if each]
     headers = dict(each[2:].split(" ", 1) for each in records if each.startswith("# "))
     branch = one_line(headers["branch.head"])
     if branch == "(detached)":

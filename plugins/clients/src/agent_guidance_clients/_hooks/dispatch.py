@@ -68,7 +68,8 @@ def client_event(
     if source and heard.kind != "session_start":
         opening = _emit(ClientEvent("session_start", source=source), caller, services, data).context
     reaction = _emit(heard, caller, services, data)
-    context = _join(opening, reaction.context)
+    unsaid = [part for part in opening.split("\n\n") if part not in reaction.context]
+    context = _join(*unsaid, reaction.context)
     if source:
         missed.settle(delivered=not caller.cancelled.is_set())
     if compaction_trace and takes_more:

@@ -21,7 +21,7 @@ _ENTRIES, _TOLD, _FAILURES = 200, 2_000, 20
 _TEXT_CHARACTERS, _LINE_CHARACTERS, _NAME_CHARACTERS = 8_000, 300, 200
 # A turn with no event for this long was cut off, and takes no more calls.
 _TURN_SECONDS = 3_600
-# Each write waits for the disk, so a session's last activity is noted only this often.
+# To spare writes, a session's last activity is noted only this often.
 _SEEN_SECONDS = 30
 
 

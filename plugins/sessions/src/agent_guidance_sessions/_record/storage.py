@@ -79,7 +79,7 @@ class Storage:
     """The tables of all sessions. Whatever has expired is deleted before it could be read."""
 
     def __init__(self, path: Path | None) -> None:
-        self._database = Database(path, _FORMATS) if path else _InMemory()
+        self._database = Database(path, _FORMATS, flush=False) if path else _InMemory()
         self._purged = 0.0, 0.0
 
     @contextlib.contextmanager
