@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from ._project.listing import Hidden as Hidden
     from ._project.listing import Listing as Listing
     from ._project.project import Project as Project
+    from ._project.refs import RefWatcher as RefWatcher
     from ._project.watch import Watch as Watch
     from ._secrets import find_secret as find_secret
     from ._secrets import is_secret_file as is_secret_file
@@ -118,6 +119,7 @@ else:
         "_tools.served": "ServedTool",
         "_tools.tool": "Tool",
         "_stores.protocol": "Changes DataSet Location Record Store StoreBackend Stores Transaction",
+        "_project.refs": "RefWatcher",
         "_project.watch": "Watch",
         "_shell": "ShellCommand split_shell",
         "_wording": "counted first_few printable",

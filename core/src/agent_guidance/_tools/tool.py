@@ -32,7 +32,7 @@ class Tool:
         aliases: Other accepted argument names, each mapped to the real one.
         camel_case: Offer `project_id` as `projectId`.
         tags: What gates select by. No gate checks a tool tagged `ungated`, and the lean profile
-            lists only those tagged `lean`.
+            lists only those tagged `lean`. The HTTP server runs those tagged `briefing` in turn.
         lean_if: The lean profile also lists it for a project where this holds. It is asked for
             each listing, so it must be quick.
         read_only: Changes nothing that the user keeps.

@@ -68,6 +68,9 @@ class Adapter:
             on_read_resource=self._read_resource,
             on_list_prompts=self._list_prompts,
             on_get_prompt=self._get_prompt,
+            # No tool takes an argument from a header. Unless told so, the SDK lists all the tools
+            # for each call over HTTP, to find out.
+            get_tool_input_schema=lambda _name: None,
             on_subscriptions_listen=changes.listen if changes else None,
         )
         self.server.add_notification_handler(

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 _MARKER_BYTES = 60
 # Most tasks leave some sections empty, so each is offered more than its strict share.
 _OVERBOOKING = 1.3
-# Quick sections cost least in one thread. Those not begun by then get a thread each.
+# Quick sections cost least in one thread. Each time this passes, another takes up the rest.
 _IN_TURN_SECONDS = 0.025
 
 
@@ -73,8 +73,10 @@ def gather(
         (thread := threading.Thread(target=run_waiting, daemon=True)).start()
         return thread
 
-    (first := start()).join(min(_IN_TURN_SECONDS, seconds / 16))
-    threads = [first, *(start() for _ in range(len(waiting)))]
+    threads = []
+    while waiting:
+        threads.append(start())
+        threads[-1].join(min(_IN_TURN_SECONDS, seconds / 32))
     for thread in threads:
         thread.join(max(0, deadline - time.monotonic()))
     return _assemble(sections, dict(outcomes), budget, services)

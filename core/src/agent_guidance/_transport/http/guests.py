@@ -25,6 +25,8 @@ RUNNING_PER_TOKEN = 4
 # Threads that compete for the interpreter cost more than they gain, so calls start a few at a
 # time. One that takes longer than this probably waits for something, and lets the next start.
 _STARTING_AT_ONCE, _QUICK_SECONDS = 2, 0.04
+# A briefing only computes: two at once take a third more CPU each, and end no sooner.
+_BRIEFINGS_AT_ONCE, _BRIEFING_SECONDS = 1, 0.15
 # These describe the client that started the server, and no remote one.
 _NOT_PASSED_ON = "AGENT_PROJECT_", "AGENT_CLIENT_", *VARIABLE_PREFIXES
 
@@ -84,6 +86,7 @@ class GuestAdapter(Adapter):
     def __init__(self, app: App, anyone: Caller) -> None:
         super().__init__(app, lambda ctx: _visit(ctx).caller, anyone)
         self._starting = asyncio.Semaphore(_STARTING_AT_ONCE)
+        self._briefing = asyncio.Semaphore(_BRIEFINGS_AT_ONCE)
         self._turns: dict[str, asyncio.Semaphore] = collections.defaultdict(
             lambda: asyncio.Semaphore(RUNNING_PER_TOKEN)
         )
@@ -98,13 +101,18 @@ class GuestAdapter(Adapter):
 
     async def _work(self, ctx: Context, function: Callable[[Caller], T], caller: Caller) -> T:
         turn, running = self._turns[caller.owner], None
+        tool = self._app.registry.tools.get(_visit(ctx).entry.tool)
+        if tool and "briefing" in tool.tags:
+            lane, seconds = self._briefing, _BRIEFING_SECONDS
+        else:
+            lane, seconds = self._starting, _QUICK_SECONDS
         await turn.acquire()
         try:
-            async with self._starting:
+            async with lane:
                 running = asyncio.create_task(super()._work(ctx, function, caller))
                 # The turn ends with the thread's work, or hanging up would free it for one more.
                 running.add_done_callback(lambda _: turn.release())
-                await asyncio.wait([running], timeout=_QUICK_SECONDS)
+                await asyncio.wait([running], timeout=seconds)
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             caller.cancelled.set()

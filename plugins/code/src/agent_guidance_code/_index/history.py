@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
-from agent_guidance import GuidanceError, Project, Services, git
+from agent_guidance import GuidanceError, Project, RefWatcher, Services, git
 from agent_guidance_search import Document, Index, Search
 
 from .commits import Commit, read_commits
@@ -46,12 +46,14 @@ class History:
         self.index = index
         self.recent = Recent()
         self._project, self._root, self._seed = project, project.root, seed
-        self._head = ""
+        self._head, self._ref = "", RefWatcher(project.root, "HEAD")
         self._thread = concurrent.futures.ThreadPoolExecutor(1, "code-history")
         self._latest = self._thread.submit(self._update)
 
     def refresh(self) -> None:
         """Start catching up with HEAD."""
+        if self._latest.done() and self._ref.known() == self._head == self.index.mark:
+            return
         if self._latest.running() or self._latest.done():
             self._latest = self._thread.submit(self._update)
 
@@ -65,7 +67,8 @@ class History:
 
     def _update(self) -> None:
         try:
-            head = git(self._root, "rev-parse", "--verify", "HEAD").decode().strip()
+            if (head := self._ref.commit()) is None:
+                raise GuidanceError("GIT_FAILED", "HEAD names no commit.")
             if head == self.index.mark == self._head:
                 return
             # The oldest commit of a shallow clone has no parent, and seems to add every file.

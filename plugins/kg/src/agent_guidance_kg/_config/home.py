@@ -39,12 +39,7 @@ class Home:
     ) -> None:
         self.env, self._load, self._within = env, load, within
         self._user = home_of(env)
-        if given := env.get("EVO_KG_HOME"):
-            self.path = Path(given).expanduser().absolute()
-        elif env.get("AGENT_GUIDANCE_HOME"):
-            self.path = Folders.locate(env).data / "kg"
-        else:
-            self.path = self._user / ".evo/kg"
+        self.path = _place(env.get("EVO_KG_HOME"), env.get("AGENT_GUIDANCE_HOME"), self._user)
 
     def folder(self, project: str) -> Path:
         """Give a project's own folder, which may not exist yet."""
@@ -280,3 +275,11 @@ def _same_repository(one: Path, other: Path) -> bool:
 
 def _no_project(message: str) -> GuidanceError:
     return GuidanceError("NO_PROJECT", message)
+
+
+@functools.lru_cache(8)
+def _place(given: str | None, ours: str | None, user: Path) -> Path:
+    """Give the home's folder. Every call that reads a file asks for it."""
+    if given:
+        return Path(given).expanduser().absolute()
+    return Folders.locate({"AGENT_GUIDANCE_HOME": ours}).data / "kg" if ours else user / ".evo/kg"

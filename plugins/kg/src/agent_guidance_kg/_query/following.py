@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import subprocess
 import sys
 import threading
@@ -11,63 +10,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from agent_guidance import GuidanceError, git
-
-from .._connectors.cursor import resolve
+from agent_guidance import GuidanceError, RefWatcher, git
 
 _POLL_SECONDS = 2
 _RETRY_SECONDS = 60
 _CATCH_UP = (sys.executable, "-P", "-m", "agent_guidance_kg._building.catch_up")
-
-
-class RefWatcher:
-    """Tells which commit a ref names. It runs git only when a file that stores the ref changes."""
-
-    def __init__(self, folder: Path, ref: str) -> None:
-        self._folder, self._ref = folder, ref
-        self._lock = threading.Lock()
-        self._files: list[Path] = []
-        self._stamps: list[object] = []
-        self._commit: str | None = None
-
-    def commit(self) -> str | None:
-        """Give the commit, or None if the ref or the repository is gone."""
-        with self._lock:
-            if self._commit is None or self._stamps != list(map(_stamp, self._files)):
-                try:
-                    self._read()
-                except GuidanceError:
-                    self._commit = None
-            return self._commit
-
-    def _read(self) -> None:
-        # What git says counts only if no file changed while it was asked.
-        for _ in range(3):
-            files, stamps = self._files, list(map(_stamp, self._files))
-            self._files = self._find_files()
-            if files == self._files:
-                self._stamps = stamps
-                break
-        self._commit = resolve(self._folder, self._ref)
-
-    def _find_files(self) -> list[Path]:
-        asked = "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", self._ref
-        branch = os.fsdecode(git(self._folder, *asked)).strip()
-        names = "HEAD", branch or "HEAD", "packed-refs", "reftable/tables.list"
-        options = [word for name in names for word in ("--git-path", name)]
-        listed = git(self._folder, "rev-parse", *options, "--git-common-dir")
-        *files, common = (self._folder / line for line in os.fsdecode(listed).splitlines())
-        return [*files, common / "reftable/tables.list"]
-
-
-def _stamp(file: Path) -> object:
-    """Git replaces these files whole. The short ones are read, as times may be too coarse."""
-    try:
-        status = file.stat()
-        content = file.read_bytes() if status.st_size < 1000 else None
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size, content
 
 
 @functools.lru_cache(64)

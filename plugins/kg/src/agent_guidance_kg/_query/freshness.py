@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_guidance import Services, counted
+from agent_guidance import RefWatcher, Services, counted
 
 from .._config.claims import higher_claims
 from .._config.harness import Harness
@@ -14,7 +14,7 @@ from .._config.home import Home
 from .._config.labels import Sink
 from .._config.settings import Settings
 from .._connectors.cursor import GAPS
-from .following import HeadFollower, RefWatcher, commits_ahead
+from .following import HeadFollower, commits_ahead
 
 IDLE_SECONDS = 1800
 # By source, what a build recorded of the run that it was built from.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import re
 from collections.abc import Sequence
@@ -31,11 +32,16 @@ def passage(services: Services, entry: Entry, task: Task, room: int) -> str:
     stack = services.get(Stack)
     if room < _SMALLEST or not suits(entry, stack):
         return ""
-    parts = [part for part in sections(entry.body()) if "\n" in part]
-    parts = [part for part in parts if not _SAYS_NOTHING.match(part)] or parts
+    parts = _quotable(entry.body())
     ranked = (parts[number] for number in _ranked(services, entry, parts, query_for(task)))
     best = next((part for part in ranked if passage_suits(part, stack, task.title)), None)
     return _quoted(best, room) if best else ""
+
+
+@functools.lru_cache(64)
+def _quotable(body: str) -> Sequence[str]:
+    parts = [part for part in sections(body) if "\n" in part]
+    return [part for part in parts if not _SAYS_NOTHING.match(part)] or parts
 
 
 def _quoted(part: str, room: int) -> str:
