@@ -3,7 +3,10 @@
 Their inputs:
     eval: A folder with `memories/locomo.jsonl` and `patterns/cosqa.jsonl`.
     skills: A folder with `sets/<name>/{skills/,queries.jsonl}` and `pool/`.
-    issues: A JSON Lines file of real issues: `instance_id`, `repo`, `problem_statement`, `files`.
+    issues: A JSON Lines file of real issues: `instance_id`, `repo`, `problem_statement`,
+        `base_commit`, and `git_dir`, the git directory of its repository.
+    repos: A folder with the git directory of each repository that has a commit in
+        `skills_repositories.toml`, at `<owner>+<name>/repo`.
     cache: A folder in which vectors are kept between runs.
     models: Where the built model is, if not in that folder.
 """
@@ -51,10 +54,12 @@ def skill_sets(inputs: Mapping[str, str]) -> dict[str, tuple[Path, list[Any]]]:
 
 
 @contextlib.contextmanager
-def opened(inputs: Mapping[str, str], *plugins: str, **env: str) -> Iterator[App]:
+def opened(
+    inputs: Mapping[str, str], *plugins: str, project: Path | None = None, **env: str
+) -> Iterator[App]:
     """Give an app whose indexes are ready, and which embeds no text twice across runs."""
     home = Path(inputs["cache"]).resolve()
-    (project := home / "project").mkdir(parents=True, exist_ok=True)
+    (project := project or home / "project").mkdir(parents=True, exist_ok=True)
     env |= {"HOME": str(home / "home"), "AGENT_GUIDANCE_HOME": str(home)}
     env |= {"AGENT_GUIDANCE_SEARCH_MODELS_FOLDER": inputs.get("models", str(home / "models"))}
     modules = [importlib.import_module(f"agent_guidance_{name}.plugin") for name in plugins]

@@ -142,6 +142,46 @@ def test_explain_and_the_search_place(catalog, make_app, skill):
     assert text("search", "violins") is None
 
 
+def test_a_search_of_everything_gives_only_the_skills_that_it_is_about(make_app):
+    app = make_app("search", "stack", "skills", "pipeline")
+
+    def listed(query):
+        section = app.call("search_page", query=query, internal=True).data["sections"].get("Skills")
+        return {line.split()[1] for line in section["text"].splitlines()} if section else set()
+
+    for query in ("parse", "get_user", "how are routes registered", "default value of an option"):
+        assert listed(query) == set(), query
+    assert listed("kubernetes") == {"kubernetes-deployments", "kubernetes-troubleshooting"}
+    assert listed("rate limit the login endpoint") == {"rate-limiting"}
+
+
+def test_a_phrase_must_name_the_subject(offered):
+    for task in ("Sort the results by score", "Handle an empty header", "Remove the lock file"):
+        assert offered(task)[0] == [], task
+    assert offered("Add dark mode")[0] == ["dark-mode-and-theming"]
+
+
+def test_a_framework_with_several_skills_brings_no_guess(offered, project):
+    write_files(project, {"app.py": "", "requirements.txt": "django==5.2\nflask==3.0\n"})
+    assert offered("Django forgets the greeting")[0] == []
+    assert offered("Move the greeting to flask/hello/views.py")[0] == []
+    assert offered("Flask forgets the greeting")[0] == ["flask-applications"]
+
+
+def test_the_project_s_own_words_make_a_skill_less_likely(make_app, project):
+    app = make_app("search", "stack", "skills", "pipeline")
+
+    def chance():
+        reply = app.call("task_pipeline", task="Rate limit the harbour ledger", timeout=60)
+        return reply.data["sections"]["Skills"]["data"][0]["relevance"]
+
+    chances = [chance()]
+    for files in ({"harbour/a.txt": "", "README.md": ""}, {"README.md": "It keeps a ledger."}):
+        write_files(project, files)
+        chances.append(chance())
+    assert chances[0] > chances[1] > chances[2]
+
+
 def test_scores_never_rise(make_app):
     app = make_app("search", "stack", "skills")
     for query in ("slow page", "deploy a new version safely", "tests fail on the build server"):

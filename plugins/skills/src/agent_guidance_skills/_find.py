@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Callable
 
 import attrs
-from agent_guidance import GuidanceError, Reply, SectionRequest, Services
-from agent_guidance_search import Search
+from agent_guidance import GuidanceError, Reply, Services
 
 from ._browse import Limit, valid_filters
 from ._library.feedback import Feedback
@@ -28,17 +27,6 @@ def search(
     library = services.get(Library)
     matches = library.search(not_blank(query), limit, *valid_filters(library, category, kind))
     return _listing(query, matches, services, lambda match: f"{match.relevance:.2f}")
-
-
-def search_section(request: SectionRequest, services: Services) -> Reply | None:
-    """Give the skills' part of `agent-guidance search`."""
-    library = services.get(Library)
-    matches = library.search(request.task, request.options.get("limit", 5))
-    found = [match for match in matches.found if match.relevance >= Search.FITS]
-    if not found:
-        return None
-    lines = [*(line(match.entry, width=130) for match in found), matches.note]
-    return Reply("\n".join(lines).strip(), list(map(match_data, found)))
 
 
 def recommend(

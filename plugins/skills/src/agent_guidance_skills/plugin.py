@@ -117,7 +117,7 @@ def guidance_sections() -> list[Section]:
     return [
         Section("client-rules", "guidance", lambda *_: rule, order=30),
         Section("briefing", "Skills", section.section, order=900, share=1.5),
-        Section("search", "Skills", _find.search_section, order=900),
+        Section("search", "Skills", section.search_section, order=900),
         Section("diagnose", "Skills", _report, order=200),
     ]
 

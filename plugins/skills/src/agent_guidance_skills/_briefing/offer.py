@@ -13,8 +13,9 @@ from agent_guidance_stack import Stack, language_named, mentioned
 
 from .._library.feedback import Feedback
 from .._library.fitted import fitted
-from .._library.service import Library, Match, Matches
-from .candidates import Candidate, candidates
+from .._library.service import Library, Match, Matches, is_foreign
+from .candidates import SEARCHED, Candidate, candidates, measure, query_for
+from .vocabulary import vocabulary
 
 # A small edit needs no skill, whatever file or subject it mentions.
 _CHORE = re.compile(
@@ -22,20 +23,53 @@ _CHORE = re.compile(
     r"|\b(text|label|title|message|colou?r)\b.{0,100} (from|to) |^(re-?run|run|print|move|delete) ",
     re.IGNORECASE,
 )
-_CHORE_CHARACTERS, _REPORT_WORDS = 100, 15
+_CHORE_CHARACTERS, _PHRASE_WORDS, _REPORT_WORDS = 100, 8, 15
 # In log odds: the bonus of the category in focus, and how far an offer may trail the best.
 _FOR_THE_FOCUS, _FAR_BEHIND = 0.5, 4.0
 
 
-def offer(services: Services, task: str, limit: int, focus: str = "general") -> Matches:
-    """Give the skills that are for this task, the project's own first; often none."""
-    read = read_task(task)
-    found, note = candidates(services.get(Library), services.get(Stack), read)
-    by_meaning = any(each.match.by_meaning for each in found)
-    weights = fitted()["hybrid" if by_meaning else "keywords"]
+def offer(
+    services: Services, task: str, limit: int, focus: str = "general", *, asked: bool = True
+) -> Matches:
+    """Give the skills that are for this task, the project's own first; often none.
+
+    A few words need less evidence if the agent `asked` for advice.
+    """
+    read, library = read_task(task), services.get(Library)
+    found, note = candidates(library, services.get(Stack), vocabulary(services), read)
+    weights = _weights_for(found)
+    if asked:
+        weights = weights | {"phrase_threshold": weights["sentence_threshold"]}
     chosen = choose(read, found, weights, focus)[:limit]
     Feedback(services).offered(read.gist, (match.entry.id for match in chosen))
     return Matches(chosen, note)
+
+
+def about(services: Services, query: str, limit: int) -> Matches:
+    """Give the skills and documents that a search of everything is clearly about.
+
+    An entry passes the test that a briefing has for a phrase; or the whole query is in its id, or
+    in its description and in no other's.
+    """
+    read, stack = read_task(query), services.get(Stack)
+    ranked = services.get(Library).rank(query_for(read), SEARCHED)
+    named, wanted = mentioned(query), set(terms(query))
+    usable = [match for match in ranked.found if not is_foreign(match.entry, stack.names, named)]
+    found = list(measure(attrs.evolve(ranked, found=usable), stack, vocabulary(services), read))
+    weights = _weights_for(found)
+    holding = [m.entry for m in ranked.found if wanted <= set(terms(m.entry.description))]
+    chosen = []
+    for each in found:
+        entry, odds = each.match.entry, _log_odds(each, weights, "general")
+        is_named = bool(wanted) and (wanted <= set(terms(entry.id)) or holding == [entry])
+        if is_named or odds >= weights["phrase_threshold"]:
+            chosen.append(_explained(each, odds))
+    return Matches(sorted(chosen, key=lambda match: -match.relevance)[:limit], ranked.note)
+
+
+def _weights_for(found: Sequence[Candidate]) -> dict[str, float]:
+    by_meaning = any(each.match.hit.cosine is not None for each in found)
+    return fitted()["hybrid" if by_meaning else "keywords"]
 
 
 def choose(
@@ -46,15 +80,14 @@ def choose(
     Args:
         task: What the candidates were found for.
         found: Best first.
-        weights: Those of the features, and the log odds that an offer needs: `threshold`; the
-            higher `report_threshold`; and the lower `own_threshold` for the project's skills.
+        weights: Those of the features, and the log odds that an offer needs: a threshold for each
+            form of task (see `form_of`), and the lower `own_threshold` for the project's skills.
         focus: A category to favour.
     """
     is_chore = len(task.text) < _CHORE_CHARACTERS and bool(_CHORE.search(task.title))
-    usual = "report_threshold" if is_report(task) else "threshold"
     usable = [each for each in found if not is_chore or len(each.words) > 1]
     odds = {each.match.entry.id: _log_odds(each, weights, focus) for each in usable}
-    least = max(weights[usual], max(odds.values(), default=0) - _FAR_BEHIND)
+    least = max(weights[f"{form_of(task)}_threshold"], max(odds.values(), default=0) - _FAR_BEHIND)
     likely = [each for each in usable if odds[each.match.entry.id] >= least]
     others = [each.match.entry.id for each in likely if each.match.entry.origin != "project"]
     subjects = set(terms(" ".join(others[:1])))
@@ -84,9 +117,15 @@ def _log_odds(candidate: Candidate, weights: Mapping[str, float], focus: str) ->
     return odds + _FOR_THE_FOCUS if candidate.match.entry.category == focus else odds
 
 
-def is_report(task: Task) -> bool:
-    """Whether a task has a body, as an issue does. Most are about the project's own code."""
-    return bool(task.code or task.frames) or len(task.prose.split()) > _REPORT_WORDS
+def form_of(task: Task) -> str:
+    """Say whether a task is a `phrase`, a `sentence` or a `report`.
+
+    A phrase on a skill's subject nearly always names it, so a loose match is chance. A sentence may
+    only describe a symptom. A report has a body, as an issue does, and is mostly about the project.
+    """
+    if task.code or task.frames or len(task.prose.split()) > _REPORT_WORDS:
+        return "report"
+    return "phrase" if len(task.gist.split()) <= _PHRASE_WORDS else "sentence"
 
 
 def _of_named_frameworks(
@@ -94,15 +133,20 @@ def _of_named_frameworks(
 ) -> list[Match]:
     """Give a skill for each framework that the title names and no chosen skill covers.
 
-    In a report, a framework is more often the setting than the subject. There it brings a skill
-    only if no other is named, and if there is no doubt which of its skills is meant.
+    Of a framework's several skills, one must share another word with the title. In a report, a
+    framework is more often the setting than the subject. There it brings a skill only if no other
+    is named, and if it has just one.
     """
     covered = {name for match in chosen for name in match.entry.frameworks}
     named = {name for each in found for name in each.named if not language_named(name)}
     brought = []
     for name in sorted(named - covered):
         its = [each for each in found if name in each.named and _is_for(each, name)]
-        if its and (not is_report(task) or len(its) == len(mentioned(task.title)) == 1):
+        if form_of(task) == "report" and not len(its) == len(mentioned(task.title)) == 1:
+            continue
+        if len(its) > 1:
+            its = [each for each in its if any(name not in mentioned(w) for w in each.words)]
+        if its:
             brought.append(attrs.evolve(its[0].match, relevance=0, reason=f"the task names {name}"))
     return list({match.entry.id: match for match in brought}.values())
 

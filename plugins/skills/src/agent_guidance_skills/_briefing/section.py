@@ -1,4 +1,4 @@
-"""The Skills section of a briefing."""
+"""The Skills section of a briefing, and of `agent-guidance search`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from agent_guidance_search import read_task
 from .._library.lines import line, match_data, unreadable_lines
 from .._library.service import Library, Match
 from .._reading.entry import PHASES, Entry
-from .offer import offer
+from .offer import about, offer
 from .passage import passage
 
 _OFFERED, _PASSAGE_BYTES, _WIDTH = 3, 1200, 130
@@ -20,7 +20,8 @@ _CLEAR_LEAD, _LIKELY = 0.15, 0.5  # In the chance of being on topic.
 def section(request: SectionRequest, services: Services) -> Reply | None:
     """Offer a few skills, with the passage that best serves the task; or else say nothing."""
     limit = min(request.options.get("limit", _OFFERED), _OFFERED)
-    matches = offer(services, request.task, limit, request.options.get("focus", "general"))
+    focus = request.options.get("focus", "general")
+    matches = offer(services, request.task, limit, focus, asked=False)
     ending = unreadable_lines(services.get(Library), 2)
     if not matches.found:
         return Reply("\n".join(ending), []) if ending else None
@@ -38,6 +39,15 @@ def section(request: SectionRequest, services: Services) -> Reply | None:
             inlined.append(best.id)
     text = "\n".join([*blocks.values(), *ending])
     return Reply(text, [match_data(match) for match in matches.found], facts={"skills": inlined})
+
+
+def search_section(request: SectionRequest, services: Services) -> Reply | None:
+    """Give the skills that a query is about. Most queries are about the code, and get none."""
+    matches = about(services, request.task, request.options.get("limit", 5))
+    if not matches.found:
+        return None
+    lines = [*(line(match.entry, width=_WIDTH) for match in matches.found), matches.note]
+    return Reply("\n".join(lines).strip(), list(map(match_data, matches.found)))
 
 
 def _place(match: Match) -> tuple[bool, int]:

@@ -33,23 +33,29 @@ class Match:
     Attributes:
         score: Orders the matches of one query.
         relevance: From 0 to 1: how likely it is to be about the query.
-        by_meaning: The model had a part in finding it.
+        hit: What the index said of it, before any rating or boost.
         reason: Why it was found, in a few words.
     """
 
     entry: Entry
     score: float
     relevance: float
-    by_meaning: bool
+    hit: Hit
     reason: str
 
 
 @attrs.frozen
 class Matches:
-    """The best first. `note` says when the model had no part."""
+    """The best first.
+
+    Attributes:
+        note: Says when the model had no part.
+        searched: About how many entries `Library.rank` compared.
+    """
 
     found: Sequence[Match]
     note: str
+    searched: int = 0
 
 
 class Library:
@@ -149,8 +155,8 @@ class Library:
 
         With `own`, only the project's are ranked; if it is false, only the others.
         """
-        tags = [s.tag for s in self._shelves if own in (None, s.source.origin == "project")]
-        if not tags:
+        shelves = [s for s in self._shelves if own in (None, s.source.origin == "project")]
+        if not shelves:
             return Matches([], "")
         where = [
             f"{key}:{value}" for key, value in (("category", category), ("kind", kind)) if value
@@ -158,13 +164,14 @@ class Library:
         results = self.index.search(
             query,
             limit,
-            where=[tags, *where],
+            where=[[shelf.tag for shelf in shelves], *where],
             without=self._view.left_out,
         )
         lift = Feedback(self._services).lifts(query)
         pairs = [(self._view.by_document.get(hit.id), hit) for hit in results.hits]
         found = [_match(entry, hit, lift(entry.id)) for entry, hit in pairs if entry]
-        return Matches(sorted(found, key=lambda match: -match.score), results.note)
+        searched = sum(len(shelf.entries) for shelf in shelves)
+        return Matches(sorted(found, key=lambda match: -match.score), results.note, searched)
 
     def recommend(
         self,
@@ -204,4 +211,4 @@ def _match(entry: Entry, hit: Hit, lift: float) -> Match:
     reason = f"matches {', '.join(hit.matched[:3])}" if hit.matched else "close in meaning"
     if lift != 1:
         reason += f"; rated {'well' if lift > 1 else 'poorly'} on like tasks"
-    return Match(entry, hit.score * lift, hit.relevance, hit.cosine is not None, reason)
+    return Match(entry, hit.score * lift, hit.relevance, hit, reason)
