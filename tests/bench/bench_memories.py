@@ -8,6 +8,7 @@ import time
 import uuid
 
 from harness import listed_ids, median_ms, rss_mb
+from simple_hybrid import simple_hybrid
 
 ONLY_KEYWORDS = {"AGENT_GUIDANCE_SEARCH_MODEL": "none"}
 OFF_TOPIC = [
@@ -29,9 +30,18 @@ def conversations(bench):
     return [json.loads(line) for line in lines]
 
 
+def baseline(cli, conversation):
+    """Give the simple hybrid's recall for each query."""
+    texts = {turn["id"]: f"{turn['title']}: {turn['content']}" for turn in conversation["memories"]}
+    documents, asked = {id_: (text, text) for id_, text in texts.items()}, conversation["queries"]
+    found = simple_hybrid(cli, documents, [each["query"] for each in asked], 0.7)
+    pairs = zip(asked, found, strict=True)
+    return [statistics.mean(id_ in ids for id_ in each["relevant"]) for each, ids in pairs]
+
+
 def quality(bench):
     recalls = {0.3: [], 0: []}
-    silent = []
+    silent, simple = [], []
     for conversation in conversations(bench):
         with bench.cli(bench.project()) as cli:
             client, ids = cli.mcp(), {}
@@ -48,8 +58,10 @@ def quality(bench):
                     scores.append(statistics.mean(ids.get(t) in found for t in asked["relevant"]))
             replies = [client.call("search_memories", query=query) for query in OFF_TOPIC]
             silent += [each.startswith(("No memory fits", "No sure match")) for each in replies]
+            simple += baseline(cli, conversation)
     bench.report("Memories, LoCoMo recall@10", statistics.mean(recalls[0.3]), at_least=0.72)
     bench.report("The same with no threshold", statistics.mean(recalls[0]))
+    bench.report("The simple hybrid", statistics.mean(simple))
     bench.report(
         "Off-topic memory searches that say nothing surely fits", 100 * statistics.mean(silent), "%"
     )

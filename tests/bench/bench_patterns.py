@@ -8,6 +8,7 @@ import time
 
 from agent_guidance import App, ClientEvent
 from harness import median_ms, rss_mb
+from simple_hybrid import simple_hybrid
 
 STACK = "python@3"
 
@@ -15,6 +16,10 @@ STACK = "python@3"
 def pairs(bench):
     lines = (bench.input("eval") / "patterns/cosqa.jsonl").read_text("utf-8").splitlines()
     return [json.loads(line) for line in lines]
+
+
+def reciprocal_rank(found, wanted):
+    return 1 / (found.index(wanted) + 1) if wanted in found else 0
 
 
 def quality(bench):
@@ -31,8 +36,12 @@ def quality(bench):
                 [each["id"] for each in json.loads(reply)["patterns"]],
                 ids[pair["code"]],
             )
-            ranks.append(1 / (found.index(wanted) + 1) if wanted in found else 0)
+            ranks.append(reciprocal_rank(found, wanted))
+        documents = {code: (code, code) for code in ids}
+        simple = simple_hybrid(cli, documents, [pair["query"] for pair in data], 0.85)
     bench.report("Patterns, CoSQA MRR@10", statistics.mean(ranks), at_least=0.81)
+    ranks = map(reciprocal_rank, simple, [pair["code"] for pair in data])
+    bench.report("The simple hybrid", statistics.mean(ranks))
 
 
 def speed(bench, size):

@@ -5,7 +5,10 @@ import shutil
 import statistics
 from pathlib import Path
 
+from agent_guidance import App
+from agent_guidance_skills import Library
 from harness import listed_ids, median_ms, ndcg
+from simple_hybrid import simple_hybrid
 
 TARGETS = {"skillsbench": (0.86, 0.79), "addy": (0.96, 0.66)}
 OFF_TOPIC = Path(__file__).with_name("off_topic.txt").read_text("utf-8").splitlines()
@@ -31,6 +34,21 @@ def searcher(cli):
     return lambda query: listed_ids(client.call("guidance", operation="search", query=query))
 
 
+def baseline(cli, queries):
+    with App(env=cli.env, cwd=cli.cwd) as app:
+        entries = [each for each in app.services().get(Library).entries if each.kind == "skill"]
+    documents = {}
+    for entry in entries:
+        about = f"{entry.id.replace('-', ' ')}: {entry.description}"
+        documents[entry.id] = about, about, Path(entry.path).read_text("utf-8")
+    return simple_hybrid(cli, documents, [each["query"] for each in queries], 0.5)
+
+
+def mean_ndcg(found, queries):
+    pairs = zip(found, queries, strict=True)
+    return statistics.mean(ndcg(ids, set(each["relevant"])) for ids, each in pairs)
+
+
 def run(bench):
     for name, (alone, among) in TARGETS.items():
         skills, queries = load(bench, name)
@@ -40,10 +58,10 @@ def run(bench):
                 search = searcher(cli)
                 found = [search(each["query"]) for each in queries]
                 label = f"{name}{' among 1,000 distractors' * bool(pool)}"
-                scores = [
-                    ndcg(ids, set(q["relevant"])) for ids, q in zip(found, queries, strict=True)
-                ]
-                bench.report(f"Skills, NDCG@10: {label}", statistics.mean(scores), at_least=target)
+                bench.report(
+                    f"Skills, NDCG@10: {label}", mean_ndcg(found, queries), at_least=target
+                )
+                bench.report("The simple hybrid", mean_ndcg(baseline(cli, queries), queries))
                 if not pool:
                     refused = statistics.mean(not search(query) for query in OFF_TOPIC)
                     lost = statistics.mean(not ids for ids in found)
