@@ -133,7 +133,10 @@ def test_a_monorepo_is_built_before_the_tests_of_each_package(rules):
         ("cmake -B out -DTESTS=ON", ["cmake -B out -DTESTS=ON", "cmake --build out", "ctest -j2"]),
         (
             "cmake -B out $FLAGS",
-            ["cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure"],
+            [
+                "cmake -B build && cmake --build build"
+                " && ctest --test-dir build --output-on-failure --no-tests=error"
+            ],
         ),
     ],
 )
