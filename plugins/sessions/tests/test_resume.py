@@ -73,6 +73,7 @@ def test_a_task_beside_it_gets_both(worked):
         ("pytest tests/test_b.py", "", False),
         ("pytest --version", "", False),
         ("cd web && pytest", "", False),
+        ("(cd web && npm ci) && pytest", "", True),
     ],
 )
 def test_only_a_pass_of_the_same_work_ends_a_failure(worked, command, output, mended):

@@ -76,13 +76,14 @@ class Command:
 def read_line(line: str, cwd: Path) -> list[Command]:
     """Give the commands of a line that was run in a folder. A very long line gives its first."""
     commands: list[Command] = []
-    folder = cwd
+    folders = {0: cwd}  # By subshell, since a `cd` ends with the one that it is in.
     for written in split_shell(line[:_LONGEST_LINE]):
+        folder = folders.get(written.subshell, folders[0])
         command = _read(written, folder)
         if command and command.words[0] in ("cd", "pushd"):
             # Some clients report the folder that the line ended in, so the step may be taken.
             target = Path(os.path.normpath(folder / command.words[-1]))
-            folder = target if os.path.isdir(target) else folder
+            folders[written.subshell] = target if os.path.isdir(target) else folder
         elif command:
             if commands and written.joint != "&&":
                 commands[-1] = attrs.evolve(commands[-1], hides_status=True)
