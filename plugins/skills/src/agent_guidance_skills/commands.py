@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import collections
 import datetime
-import re
 from pathlib import Path
 
 import click
-from agent_guidance import App, GuidanceError, counted
+from agent_guidance import App, GuidanceError, counted, printable
 
 from ._library.sources import sources
 from ._outside.record import Outside, Pin
@@ -163,4 +162,4 @@ def _licences(pin: Pin) -> str:
 
 def _say(text: str, *, err: bool = False) -> None:
     """Print text that may quote a library, which must not steer the terminal."""
-    click.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text), err=err)
+    click.echo(printable(text, "?"), err=err)

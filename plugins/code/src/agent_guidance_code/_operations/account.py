@@ -16,7 +16,7 @@ from agent_guidance import Services
 from .._facts import last_part
 from .._index.files import is_code, role
 from .._index.graph import Definition, Graph, Key, Site
-from .._languages import LANGUAGES, is_file_private
+from .._languages import family_of, is_file_private
 from .._resolve.values import FIELD
 from .._usage import Usage
 from .definitions import word_of
@@ -73,9 +73,9 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     by_target: dict[Key, list[Site]] = {}
     for site in sites:
         by_target.setdefault((site.path, site.target), []).append(site)
-    families = {_family(each.path) for each in symbols}
+    families = {family_of(each.path) for each in symbols}
     unknown = [site for site in by_target.get(("", word), ()) if site.certainty == "possible"]
-    related = {path for path in {site.source for site in unknown} if _family(path) in families}
+    related = {path for path in {site.source for site in unknown} if family_of(path) in families}
     barred = related - {e.path for e in symbols} if _are_file_private(graph, symbols) else set()
     related -= barred
     possible = [site for site in unknown if site.source in related]
@@ -142,11 +142,6 @@ def _are_file_private(graph: Graph, symbols: Sequence[Definition]) -> bool:
     return private(symbols) and private(
         each for each in graph.definitions(last_part(symbols[0].name)) if each[:2] in asked
     )
-
-
-def _family(path: str) -> str:
-    language = LANGUAGES.of(path)
-    return language.family if language else ""
 
 
 def _places(sites: Iterable[Site]) -> Iterable[tuple[str, int]]:

@@ -98,14 +98,10 @@ class _Structural:
                     _closure(type_, graph.derived) if is_interface or own is not symbol else []
                 )
                 fitting = [each for each in (type_, *embedding) if self._fits(each, interface)]
-                if fitting:
-                    found += (
-                        [method[:2]]
-                        if own is not symbol
-                        else fitting
-                        if is_interface
-                        else [interface]
-                    )
+                if fitting and own is not symbol:
+                    found.append(method[:2])
+                elif fitting:
+                    found += fitting if is_interface else [interface]
         return ([], found) if is_interface else (found, [])
 
     def _fits(self, type_: Key, interface: Key) -> bool:

@@ -74,7 +74,7 @@ def _run(request: ImportRequest, services: Services) -> str:
 def _task(issue: Record) -> Record:
     parent, needed, other_links = None, [], []
     for link in _objects(issue.get("dependencies")):
-        target, kind = str(link.get("depends_on_id")), link.get("type") or "blocks"
+        target, kind = str(link.get("depends_on_id")), word(link.get("type")) or "blocks"
         if kind == "parent-child" and parent is None:
             parent = target
         elif kind in _BLOCKING:
