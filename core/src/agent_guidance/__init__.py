@@ -42,6 +42,8 @@ if TYPE_CHECKING:
     from ._plugins.hookspecs import hookimpl as hookimpl
     from ._plugins.registry import PluginInfo as PluginInfo
     from ._plugins.registry import Registry as Registry
+    from ._project.checkout import Checkout as Checkout
+    from ._project.checkout import read_checkout as read_checkout
     from ._project.disk import Folders as Folders
     from ._project.disk import flush_folder as flush_folder
     from ._project.disk import home_of as home_of
@@ -104,6 +106,7 @@ else:
         "_stores.follower": "Follower",
         "_stores.records": "RecordFormat Rule redact_record secrets_in",
         "_stores.view": "View",
+        "_project.checkout": "Checkout read_checkout",
         "_project.git": "find_commit git git_command own_filters read_blobs",
         "_plugins.hookspecs": "hookimpl",
         "_cli.launch": "main",

@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+from agent_guidance import FileRule, Hidden, hookimpl
 from agent_guidance.testing import commit, write_files
 
 MODES = """init plan design visualize code test review deploy audit rollback recap run debug
@@ -128,3 +129,14 @@ def test_precode_quotes_the_project_s_rules_before_any_advice(guidance, project)
         "  > Take a client.",
         "  Rules for all work here: AGENTS.md",
     ]
+
+
+def test_verify_knows_nothing_of_a_change_to_a_hidden_file(make_app, project):
+    class HidesPayroll:
+        @hookimpl
+        def guidance_file_rules(self):
+            return [FileRule("payroll", hide=lambda _: Hidden("p", lambda path: "payroll" in path))]
+
+    write_files(project, {"payroll/rates.py": ""})
+    app = make_app("search", "stack", "skills", HidesPayroll())
+    assert "Nothing is uncommitted" in app.call("guidance", operation="verify").text

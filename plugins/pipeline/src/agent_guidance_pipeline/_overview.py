@@ -17,7 +17,7 @@ from agent_guidance import (
     Services,
     counted,
     describe,
-    git,
+    read_checkout,
 )
 
 from ._gather import gather
@@ -27,8 +27,6 @@ _PATIENCE_SECONDS = 20
 # An index that is already built needs a moment to open in a daemon that has just started.
 _OPENING_SECONDS = 1.0
 _LONGEST_QUERY = 2_000
-# In git's porcelain format 2, for a changed, an unmerged and an untracked file.
-_FIELDS_BEFORE_PATH = {"1 ": 8, "u ": 10, "? ": 1}
 
 
 def status_page(services: Services) -> Reply:
@@ -61,32 +59,22 @@ def _project(_: SectionRequest, services: Services) -> Reply:
     if (project := services.project) is None:
         return Reply("None here. Run this in a project's folder.", {"root": None})
     data: dict[str, Any] = {"root": str(project.root), "branch": None}
-    if project.repository is None or not project.readable:
+    if (checkout := read_checkout(project)) is None:
         return Reply(f"{project.root}, not a git repository", data)
-    options = "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all", "-z"
-    records = git(project.root, "status", *options, "--", ".").decode(errors="replace").split("\0")
-    headers = dict(each[2:].split(" ", 1) for each in records if each.startswith("# "))
-    ahead, behind = (abs(int(each)) for each in headers.get("branch.ab", "0 0").split())
-    data |= {"upstream": headers.get("branch.upstream"), "ahead": ahead, "behind": behind}
-    changes = [
-        each[0]
-        for each in records
-        if (fields := _FIELDS_BEFORE_PATH.get(each[:2]))
-        and not project.hides(project.repository / each.split(" ", fields)[-1])
-    ]
-    data |= {"changed": len(changes), "conflicts": changes.count("u")}
-    if headers["branch.head"] == "(detached)":
-        facts = [f"No branch, at {headers['branch.oid'][:10]}"]
-    else:
-        data["branch"] = headers["branch.head"]
-        facts = [f"Branch {data['branch']}"]
-    if ahead:
-        facts.append(f"{counted(ahead, 'commit')} ahead of {data['upstream']}")
-    if behind:
-        facts.append(f"{counted(behind, 'commit')} behind {data['upstream']}")
-    facts.append(f"{counted(data['changed'], 'file')} changed" if data["changed"] else "no changes")
-    if data["conflicts"]:
-        facts.append(f"{data['conflicts']:,} in conflict")
+    states = list(checkout.uncommitted.values())
+    changed, conflicts = len(states), states.count("in conflict")
+    data |= {"branch": checkout.branch, "upstream": checkout.upstream}
+    data |= {"ahead": checkout.ahead, "behind": checkout.behind}
+    data |= {"changed": changed, "conflicts": conflicts}
+    detached = f"No branch, at {checkout.commit[:10]}"
+    facts = [f"Branch {checkout.branch}" if checkout.branch else detached]
+    if checkout.ahead:
+        facts.append(f"{counted(checkout.ahead, 'commit')} ahead of {checkout.upstream}")
+    if checkout.behind:
+        facts.append(f"{counted(checkout.behind, 'commit')} behind {checkout.upstream}")
+    facts.append(f"{counted(changed, 'file')} changed" if changed else "no changes")
+    if conflicts:
+        facts.append(f"{conflicts:,} in conflict")
     return Reply(f"{project.root}\n{', '.join(facts)}", data)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import time
 
 from agent_guidance import (
@@ -20,7 +19,7 @@ from . import _prompts
 from ._record.session import Session, one_line
 from ._settings import Settings
 from ._shell import Command, covers, main_command, read_line
-from ._status import read_status
+from ._status import read_quickly
 
 HEADING = "Where the work stands"
 _FILES_SHOWN, _FILES_CHARACTERS = 8, 360
@@ -104,36 +103,19 @@ def _as_run(main: Command, commands: list[Command], project: Project) -> str:
 
 def _checkout(services: Services, deadline: float) -> list[str]:
     project = services.get(Project)
-    if project.repository is None or not project.readable:
-        return []
     seconds = max(0.01, min(deadline - time.monotonic(), _GIT_SECONDS))
     try:
-        records = read_status(project, services.app.folders, seconds)
+        checkout = read_quickly(project, services.app.folders, seconds)
     except GuidanceError:
         return ["The branch and the uncommitted files could not be read: see `git status`."]
-    headers = dict(each[2:].split(" ", 1) for each in records if each.startswith("# "))
-    branch = one_line(headers["branch.head"])
-    if branch == "(detached)":
-        branch = f"none; HEAD is at {headers['branch.oid'][:10]}"
-    changes = [_change(each, project) for each in records if not each.startswith("# ")]
-    return [f"Branch: {branch}", _listed([each for each in changes if each])]
-
-
-def _change(record: str, project: Project) -> str | None:
-    """Describe one record of `git status --porcelain=v2`, unless the caller may not know of it."""
-    assert project.repository
-    kind = record[0]
-    name = record.split(" ", {"1": 8, "u": 10}.get(kind, 1))[-1]
-    path = os.path.relpath(project.repository / name, project.root).replace(os.sep, "/")
-    if project.hides(path):
-        return None
-    if kind == "u":
-        note = " (in conflict)"
-    elif kind == "?" or "A" in record[2:4]:
-        note = " (new)"
-    else:
-        note = " (deleted)" if "D" in record[2:4] else ""
-    return f"{path}/{note}" if name.endswith("/") else f"{path}{note}"
+    if checkout is None:
+        return []
+    branch = one_line(checkout.branch or f"none; HEAD is at {checkout.commit[:10]}")
+    changes = [
+        path if state == "changed" else f"{path} ({state})"
+        for path, state in checkout.uncommitted.items()
+    ]
+    return [f"Branch: {branch}", _listed(changes)]
 
 
 def _listed(changes: list[str]) -> str:

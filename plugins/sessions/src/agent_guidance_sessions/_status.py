@@ -11,20 +11,17 @@ import os
 import time
 from pathlib import Path
 
-from agent_guidance import Folders, Project, git, write_atomic
+from agent_guidance import Checkout, Folders, Project, read_checkout, write_atomic
 
-_WORDS = "status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--no-ahead-behind"
 _KEPT_SECONDS = 14 * 86_400
 
 
-def read_status(project: Project, folders: Folders, seconds: float) -> list[str]:
-    """Give the records of `git status --porcelain=v2 --branch` for a project's folder."""
-    # Any pathspec turns git's cache of untracked files off.
-    within = () if project.root == project.repository else ("--", ".")
+def read_quickly(project: Project, folders: Folders, seconds: float) -> Checkout | None:
+    """Give a project's branch and uncommitted files; None if it is in no repository."""
+    if project.repository is None or not project.readable:
+        return None
     index = _copy_of_index(project, folders.cache / "git-indexes-1")
-    words = *_WORDS, "--untracked-files=normal", *within
-    status = git(project.root, *words, timeout=seconds, index=index)
-    return [os.fsdecode(each) for each in status.split(b"\0") if each]
+    return read_checkout(project, quick=True, timeout=seconds, index=index)
 
 
 def _copy_of_index(project: Project, folder: Path) -> Path | None:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import functools
-import os
 import tomllib
 from collections.abc import Collection
 from importlib import resources
 from typing import Any
 
-from agent_guidance import GuidanceError, Project, Services, git
+from agent_guidance import GuidanceError, Project, Services, read_checkout
 from agent_guidance_rules import Rules
 
 
@@ -21,14 +20,11 @@ def table(name: str) -> dict[str, Any]:
 
 def changed_paths(project: Project | None) -> list[str]:
     """List the files that differ from the last commit, from the project's root."""
-    if project is None or project.repository is None or not project.readable:
-        return []
     try:
-        status = git(project.root, "status", "-z", "--no-renames", "-uall", ".", timeout=10)
+        checkout = read_checkout(project, timeout=10) if project else None
     except GuidanceError:
         return []
-    prefix = project.root.relative_to(project.repository).as_posix() + "/"
-    return [os.fsdecode(row[3:]).removeprefix(prefix) for row in status.split(b"\0") if row]
+    return list(checkout.uncommitted) if checkout else []
 
 
 def commands(services: Services, purposes: Collection[str], paths: Collection[str]) -> list[str]:
