@@ -358,3 +358,10 @@ def test_other_files_leave_no_doubt_about_a_private_method(repository, modifier,
 def test_a_file_that_did_not_parse_before_is_not_blamed_on_the_change(repository):
     repository.commit({"a.py": "def f(:\n    return 1\n"})
     assert "before the change either" in repository.replace("a.py", "1", "2").check().text
+
+
+def test_a_plain_name_that_its_module_still_exports(repository):
+    files = {"a.py": '__all__ = ["total"]\ndef total(): ...\n', "b.py": 'label = "total"\n'}
+    repository.commit(files)
+    changed = repository.replace("a.py", "def total", "def price")
+    assert changed.places("Possibly broken") == ["a.py:1"]

@@ -36,7 +36,10 @@ class TextSearch:
         for each in removals:
             if each.kind not in ("import", "field") and (needle := self._needle(each)):
                 for path, line, raw in self._lines(needle):
-                    if is_distinctive(needle) or "." in needle or _is_marked(needle, raw):
+                    # A module may list its top-level names in strings, as in `__all__`.
+                    is_own = path == each.file.path and not owner_of(each.name)
+                    is_own = is_own and _is_quoted(needle, raw)
+                    if is_distinctive(needle) or "." in needle or is_own or _is_marked(needle, raw):
                         yield from self._finding(path, line, raw, needle, each.fate, each.file.path)
 
     def paths(self) -> Iterator[Finding]:
