@@ -127,3 +127,12 @@ def test_the_person_lists_shows_and_forgets(make_cli):
     assert "NOT_FOUND" in cli("sessions", "show", "77").stderr
     assert cli("sessions", "forget", "--here").stdout == "Deleted 1 session.\n"
     assert "No sessions" in cli("sessions", "list").stdout
+
+
+def test_what_a_hook_did_not_wait_for_counts_as_never_told(open_app, connect):
+    client = connect(open_app())
+    client.hook.cancelled.set()
+    told = client.say("Continue where we left off")
+    assert "Branch" in told and client.entries() == []
+    client.hook.cancelled.clear()
+    assert client.say("Continue where we left off") == told

@@ -158,6 +158,7 @@ def spawn() -> subprocess.Popen[bytes]:
 def _reach_daemon(hello: dict[str, object], timeout: float, start: float) -> Link:
     deadline = time.monotonic() + start
     child, spawned = None, 0.0
+    status: int | None = 0
     while not (link := dial(hello, timeout)):
         status = child.poll() if child else 0
         if status or (child and time.monotonic() > deadline):
@@ -168,6 +169,8 @@ def _reach_daemon(hello: dict[str, object], timeout: float, start: float) -> Lin
         time.sleep(0.005)
     if child and child.poll() is None:
         child.returncode = 0  # It outlives us; this keeps Popen from warning of that.
+    if link is None and not start and not status:
+        raise GuidanceError("DAEMON_UNAVAILABLE", "It was not running, and is being started.")
     if link is None:
         raise GuidanceError("DAEMON_UNAVAILABLE", f"It has not started: see {address.base()}.err")
     return link

@@ -100,7 +100,9 @@ def _answer(client: str, heard: Dialect, data: str, tool: str) -> Json | None:
     except Exception as error:
         print(f"agent-guidance hook: {error}", file=sys.stderr)
     if starting:
-        _leave_for_later(client, heard.session, event.get("source", ""))
+        from .later import tell_later
+
+        tell_later(_who(client, heard), arguments)
     places = event.get("paths") or [heard.cwd]
     enforced = (guarded or event["kind"] == "prompt") and _enforced(places, data)
     if not enforced and not (guarded and _has_other_plugins()):
@@ -128,20 +130,15 @@ def _ask(
     """Call a tool. With no `start`, it runs in this process if the daemon cannot be had."""
     if start is not None and (chosen := os.environ.get("AGENT_GUIDANCE_HOOK_SECONDS")):
         seconds = start = float(chosen)
-    who = {"client": client, "session": heard.session, "cwd": heard.cwd}
-    with Remote("hook", seconds, start, **who) as remote:
+    with Remote("hook", seconds, start, **_who(client, heard)) as remote:
         answer = remote.call(tool, arguments, data=True)
     if answer.error:
         raise GuidanceError(answer.error, answer.data["message"])
     return answer.data
 
 
-def _leave_for_later(client: str, session: str, source: str) -> None:
-    from agent_guidance import Folders
-
-    from .missed import MissedStart
-
-    MissedStart(Folders.locate(os.environ), client, session).leave(source)
+def _who(client: str, heard: Dialect) -> Json:
+    return {"client": client, "session": heard.session, "cwd": heard.cwd}
 
 
 def _has_other_plugins() -> bool:

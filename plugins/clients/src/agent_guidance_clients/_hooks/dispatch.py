@@ -11,7 +11,6 @@ import attrs
 from agent_guidance import Caller, ClientEvent, Project, Reaction, Services
 
 from .._enforcement import Marks, can_enforce, cannot_decide
-from .missed import MissedStart
 
 _SESSIONS_REMEMBERED = 256
 _HELD_CHARACTERS = 8_000
@@ -63,15 +62,8 @@ def client_event(
     heard = ClientEvent(**fields | {"paths": tuple(fields.get("paths", ()))})
     caller = _launched_in(launch_folder, services.caller)
     takes_more = heard.kind in ("session_start", "prompt", "after_tool")
-    missed, opening = MissedStart(services.app.folders, caller.client, caller.session), ""
-    source = missed.source() if takes_more and not heard.agent else ""
-    if source and heard.kind != "session_start":
-        opening = _emit(ClientEvent("session_start", source=source), caller, services, data).context
     reaction = _emit(heard, caller, services, data)
-    unsaid = [part for part in opening.split("\n\n") if part not in reaction.context]
-    context = _join(*unsaid, reaction.context)
-    if source:
-        missed.settle(delivered=not caller.cancelled.is_set())
+    context = reaction.context
     if compaction_trace and takes_more:
         compacted = services.keep(_Transcripts, _Transcripts).gained(transcript, compaction_trace)
         if compacted and heard.kind != "session_start":
@@ -81,8 +73,10 @@ def client_event(
     key = caller.client, caller.session, heard.agent
     if heard.kind == "stop" and heard.source == "again":
         context = ""  # Or the agent could never stop.
-    elif heard.kind != "subagent_start" and (hold or takes_more):
-        context = _join(held.pop(key, ""), context)
+    elif heard.kind != "subagent_start" and (hold or takes_more) and not caller.cancelled.is_set():
+        # A session's start and "continue" would both say where the work stands.
+        unsaid = [part for part in held.pop(key, "").split("\n\n") if part not in context]
+        context = _join(*unsaid, context)
         if hold and context:
             if len(held) > _SESSIONS_REMEMBERED:
                 held.clear()

@@ -42,6 +42,9 @@ def answered(answer: Answered, services: Services) -> None:
     session = services.get(Session)
     if event.kind in ("session_start", "prompt"):
         _note_stage(session, services)
+    # A hook that has stopped waiting passes nothing on.
+    if services.caller.cancelled.is_set():
+        return
     if not text or (event.kind == "stop" and event.source == "again"):
         return
     if event.kind == "stop":

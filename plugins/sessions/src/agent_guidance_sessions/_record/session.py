@@ -110,6 +110,8 @@ class Session:
 
     def mark_told(self, things: Collection[str], agent: str = "") -> None:
         """Note that an agent was told these. Only their hashes are kept."""
+        if self._services.caller.cancelled.is_set():
+            return  # Nobody waits for the answer any more.
         rows = [(self.id, time.time(), _name(agent), _digest(thing)) for thing in things]
         with self._storage.write() as db:
             db.executemany("REPLACE INTO told VALUES (?, ?, ?, ?)", rows)
