@@ -232,3 +232,12 @@ def test_a_target_that_a_makefile_may_include_counts_by_its_name(rules, makefile
 def test_no_task_is_added_that_runs_ci_s_tests_again(rules):
     files = {CI: workflow("run: pytest"), "Makefile": "test:\n\truff check .\n\tpytest\n"}
     assert named(rules(files), "a.py") == ["pytest"]
+
+
+def test_fuzzing_and_benchmarks_do_not_stand_for_the_tests(rules):
+    steps = "make fuzz", "go test -fuzz=A", "go test -bench .", "go test -race -cover ./..."
+    files = {
+        CI: workflow(*(f"run: {step}" for step in steps)),
+        "Makefile": "fuzz:\n\tgo test ./f\n",
+    }
+    assert named(rules(files), "a.go") == ["go test -race -cover ./..."]

@@ -23,6 +23,8 @@ _INSTALLS = {"install", "--install", "ci", "publish"}
 # What these start is the project's own code, or a package that it depends on.
 _PROJECT_WRAPPERS = {"python", "python3", "npx", "bundle", "php"}
 _PYTHON = re.compile(r"py(?:py)?(?:\d|$|-)|3\.\d")
+# With these, `go test` fuzzes or benchmarks.
+_MEASURES = re.compile(r"-(?:fuzz|bench)(?:=|$)")
 _FOLDER_OPTIONS = "-C", "--prefix", "--dir", "--cwd"
 
 
@@ -138,7 +140,7 @@ class Recogniser:
 
     def _uses(self, command: ScriptCommand, depth: int) -> Iterator[ToolUse]:
         words, folder = list(_unwrapped(command.words)), command.folder
-        if not words or _NO_CHECK.intersection(words):
+        if not words or _NO_CHECK.intersection(words) or any(map(_MEASURES.match, words)):
             return
         wrapper = command.words[: len(command.words) - len(words)]
         for option in _FOLDER_OPTIONS:
