@@ -2,7 +2,7 @@
 
 The tasks in catalog_tasks.jsonl and catalog_short_tasks.jsonl are model-labelled, written from the
 skills' names alone. The offer is fitted on the first file and on half of the second, whose other
-half is used here. `repos` and `issues` add the real tasks that the fit holds out, and `eval` the
+half is used here. `subjects` and `issues` add the real tasks that the fit holds out, and `eval` the
 queries of code search. `model=none` measures with keywords only.
 """
 
@@ -53,7 +53,7 @@ def real_tasks(bench, cli):
     """An offer that nobody labelled counts as off topic."""
     issues = read_rows(bench.input("issues") / "issues.jsonl")
     results = collections.defaultdict(list)
-    for repository in (*with_issues(issues), *with_subjects(bench.input("repos"))):
+    for repository in (*with_issues(issues), *with_subjects(bench.input("subjects"))):
         if repository.held_out:
             client = cli.mcp(cwd=repository.checkout(bench.scratch()))
             for kind, id_, text in repository.asked():

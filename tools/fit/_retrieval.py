@@ -5,7 +5,7 @@ Their inputs:
     skills: A folder with `sets/<name>/{skills/,queries.jsonl}` and `pool/`.
     issues: A JSON Lines file of real issues: `instance_id`, `repo`, `problem_statement`,
         `base_commit`, and `git_dir`, the git directory of its repository.
-    repos: A folder with the git directory of each repository that has a commit in
+    subjects: A folder with the git directory of each repository that has a commit in
         `skills_repositories.toml`, at `<owner>+<name>/repo`.
     cache: A folder in which vectors are kept between runs.
     models: Where the built model is, if not in that folder.

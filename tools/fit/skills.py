@@ -1,8 +1,8 @@
 """Fits how skills are ranked, and when a briefing offers one.
 
-Inputs, as `_retrieval.py` describes them: skills, issues, repos, cache. Run it after `relevance`.
-With `ranking=keep`, only the offer is fitted. With `unlabelled=FILE`, the offers for real tasks
-that are not labelled as on topic are written there, to be read.
+Inputs, as `_retrieval.py` describes them: skills, issues, subjects, cache. Run it after
+`relevance`. With `ranking=keep`, only the offer is fitted. With `unlabelled=FILE`, the offers for
+real tasks that are not labelled as on topic are written there, to be read.
 
 The ranking's two weights come from a grid, and each set is scored with those chosen on the others.
 
@@ -208,7 +208,10 @@ def collect(inputs: Mapping[str, str]) -> dict[str, list[Example]]:
 
 def _real_examples(inputs: Mapping[str, str]) -> Iterator[Example]:
     """Give each issue, its title alone, and each commit subject."""
-    for repository in (*with_issues(rows(inputs["issues"])), *with_subjects(Path(inputs["repos"]))):
+    for repository in (
+        *with_issues(rows(inputs["issues"])),
+        *with_subjects(Path(inputs["subjects"])),
+    ):
         checkout = repository.checkout(Path(inputs["cache"], "checkouts").resolve())
         with opened(inputs, "stack", project=checkout) as app:
             setting = Setting(app.services().get(Stack), vocabulary(app.services()))

@@ -140,7 +140,9 @@ def _standing(match: Match, ranked: Matches, cosines: Sequence[float]) -> dict[s
     return {
         "relevance": _log_odds(match.relevance),
         # BM25 grows with the logarithm of the number of documents.
-        "keywords": math.log1p(_USUAL_RARITY * match.hit.keywords / math.log1p(ranked.searched)),
+        "keywords": math.log1p(
+            _USUAL_RARITY * match.hit.keywords / math.log1p(ranked.searched or 1)
+        ),
         "closer_in_meaning": closer,
         "behind_best": min(lead, 0),
         # To lead the few skills of a project says nothing.
