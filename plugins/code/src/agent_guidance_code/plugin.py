@@ -1,6 +1,7 @@
 """What this plugin contributes. Each operation imports its code when it first runs."""
 
 import functools
+import threading
 from typing import Annotated, Literal
 
 from agent_guidance import (
@@ -25,6 +26,7 @@ from ._settings import Settings as Settings
 
 Limit = Annotated[int, Clamp(1, 100)]
 Bytes = Annotated[int, Clamp(1, 100_000_000)]
+_WARM_SECONDS = 0.02
 
 
 def search(services: Services, query: str, limit: Limit = 20) -> Reply:
@@ -184,6 +186,13 @@ def _section(name: str, request: SectionRequest, services: Services) -> object:
     return getattr(status, name)(request, services)
 
 
+def _warm(request: SectionRequest, services: Services) -> None:
+    """Start the indexes. The session does not wait while a new daemon loads the code for that."""
+    thread = threading.Thread(target=_section, args=["warm", request, services], daemon=True)
+    thread.start()
+    thread.join(_WARM_SECONDS)
+
+
 def _landing(name: str, request: SectionRequest, services: Services) -> object:
     from ._briefing import section
 
@@ -201,7 +210,7 @@ def guidance_sections() -> list[Section]:
     return [
         Section("briefing", "Code", functools.partial(_landing, "briefing"), order=200, share=4),
         Section("prompt", "Code", functools.partial(_landing, "prompt"), order=200, share=2),
-        Section("session", "Code", functools.partial(_section, "warm"), order=300),
+        Section("session", "Code", _warm, order=300),
         Section("search", "Code", functools.partial(_section, "found"), order=200, share=2),
         Section("diagnose", "Code", functools.partial(_section, "diagnose"), order=300),
         Section("client-rules", "project_context", lambda *_: _CLIENT_RULE, order=20),

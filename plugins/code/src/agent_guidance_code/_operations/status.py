@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from agent_guidance import Progress, Reply, SectionRequest, Services, counted
+import contextlib
+
+from agent_guidance import GuidanceError, Progress, Reply, SectionRequest, Services, counted
 
 from .._index.files import is_code
 from .._index.history import open_history
@@ -29,8 +31,9 @@ def advance(services: Services) -> Progress:
 def warm(_: SectionRequest, services: Services) -> None:
     """Start indexing when a session starts, so that its first task finds the index ready."""
     if services.project and services.project.readable:
-        open_index(services)
-        open_history(services)
+        with contextlib.suppress(GuidanceError):  # The first call that needs them says why.
+            open_index(services)
+            open_history(services)
 
 
 def found(request: SectionRequest, services: Services) -> Reply | None:
