@@ -3,6 +3,8 @@
 Inputs: `issues`, a folder with issues.jsonl; `weights`, the `work` folder of `nox -s fit --
 briefing`, so that each repository is ranked by weights that never saw it. `only=a,b` picks
 repositories, `most=N` takes N issues of each, evenly spread, and `shallow=1` leaves out history.
+`days=N` saves indexing: issues within N days of each other are all asked at the first one's commit.
+`model=NAME` turns the embedding model on, which the ranking uses only where history is short.
 """
 
 import json
@@ -18,7 +20,7 @@ from bench_output import token_counter
 from harness import listed_ids
 
 sys.path.append(str(Path(__file__).parents[2] / "tools/fit"))
-from _changes import git, read_issues
+from _changes import git, read_issues, snapshots
 
 TARGETS = {"Python": (66, 90, 60), "other languages": (66, 88, 55)}
 MEASURES = "File@1", "File@5", "Definition@5"
@@ -48,6 +50,13 @@ def holds_change(cli, hit, lines):
     return False
 
 
+def index_commit(bench, cli, project, commit):
+    if bench.option("shallow", ""):
+        (project / ".git/shallow").write_text(f"{commit}\n")
+    subprocess.run(["git", "checkout", "-qf", commit], cwd=project, check=False)
+    assert cli("index").returncode == 0
+
+
 def briefings(bench, name, folder, issues):
     """Check out each issue's commit in turn, and give its row of results."""
     git(folder, "clone", "-qsn", ".", str(project := bench.scratch()))
@@ -58,11 +67,10 @@ def briefings(bench, name, folder, issues):
     count = token_counter(bench)
     with bench.cli(project, **env) as cli:
         client = cli.mcp()
+        indexed = None
         for issue in issues:
-            if bench.option("shallow", ""):
-                (project / ".git/shallow").write_text(f"{issue.commit}\n")
-            subprocess.run(["git", "checkout", "-qf", issue.commit], cwd=project, check=False)
-            assert cli("index").returncode == 0
+            if issue.commit != indexed:
+                index_commit(bench, cli, project, indexed := issue.commit)
             start = time.perf_counter()
             briefing = client.call("task_pipeline", task=issue.text, timeout=60)
             took = (time.perf_counter() - start) * 1000
@@ -90,6 +98,8 @@ def run(bench):
             continue
         most = min(int(bench.option("most", len(issues))), len(issues))
         chosen = [issues[n * len(issues) // most] for n in range(most)]
+        if days := float(bench.option("days", 0)):
+            chosen = [issue for group in snapshots(folder, chosen, days) for issue in group]
         rows = list(briefings(bench, name, folder, chosen))
         is_python = any(path.endswith(".py") for path in issues[0].lines)
         groups["Python" if is_python else "other languages"] += rows

@@ -96,11 +96,16 @@ def fit(inputs: Mapping[str, str]) -> None:
 def _measure_repository(
     name: str, folder: Path, issues: Sequence[Example], env: Mapping[str, str]
 ) -> Iterator[Measured]:
-    """Walk a repository's commits in order, so that its index only ever has to catch up."""
+    """Walk a repository's commits in order, so that its index only ever has to catch up.
+
+    Embedding takes as long as all the rest, so only the commit with most issues has the model.
+    The weights must do without it too: it may be off, or still at work.
+    """
+    groups = list(snapshots(folder, issues, _SNAPSHOT_DAYS))
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, "tree")
         subprocess.run(["git", "clone", "-qsn", folder, tree], check=True)
-        for number, group in enumerate(snapshots(folder, issues, _SNAPSHOT_DAYS)):
+        for number, group in enumerate(groups):
             start = group[0].commit
             print(f"{name} at {start[:10]}: {len(group)} issues", flush=True)
             subprocess.run(
@@ -109,7 +114,8 @@ def _measure_repository(
             examples = [*group, *later_commits(folder, start, _COMMITS_A_SNAPSHOT)]
             requests = random.Random(f"{name} {number}").sample(OFF_TOPIC, _OFF_TOPIC_A_SNAPSHOT)
             examples += [Example("", "off topic", text, start, {}) for text in requests]
-            with App([code, search], env=env, cwd=tree) as app:
+            model = {} if group is max(groups, key=len) else {"AGENT_GUIDANCE_SEARCH_MODEL": "none"}
+            with App([code, search], env={**env, **model}, cwd=tree) as app:
                 wait_for_indexes(app)
                 sources = _sources(Services(app, app.caller, Project.at(tree)))
                 yield from (measure(name, each, sources) for each in examples)

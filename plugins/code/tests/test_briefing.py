@@ -63,6 +63,21 @@ def test_a_file_that_shares_no_word_is_found_through_a_commit(shop, brief):
     assert "mail.py" not in text
 
 
+def test_a_file_that_shares_no_word_is_found_through_a_matching_test(shop, brief):
+    tests = {
+        "tests/test_a.py": "def test_rounding_of_invoice_totals(): pass\n",
+        "tests/test_b.py": "def test_greeting(): pass\n",
+    }
+    commit(write_files(shop, tests))
+    assert "money" not in brief()
+    for number in range(3):
+        for test, source in zip(tests, ("money é.py", "mail.py"), strict=True):
+            write_files(shop, {test: f"{tests[test]}# {number}\n"})
+            change(shop, source, "Work")
+    text = brief()
+    assert "- money é.py:1 def quantize(amount)" in text and "mail.py" not in text
+
+
 def test_commits_that_head_no_longer_has_and_deleted_files_do_not_count(shop, brief):
     change(shop, "mail.py", "Fix rounding of totals")
     assert "mail.py" in brief()

@@ -31,10 +31,12 @@ from .topic import measure_topic
 
 # A rough sum picks most candidates, and some measures add their own best few.
 _ROUGH = {"text": 1, "text_title": 0.5, "chunk": 0.5, "definition_body": 0.5, "stem": 0.5}
-_ROUGH |= {"history_similar": 0.5, "named_title": 1, "named_prose": 0.5}
+_ROUGH |= {"history_similar": 0.5, "history_tests": 1, "named_title": 1, "named_prose": 0.5}
 _ROUGH |= {"path": 3, "any_frame": 2, "manifest": 5}
 _CANDIDATES, _OF_ANY_ROLE, _OF_ONE_MEASURE = 40, 10, 4
-_NOMINATING = "stem_title", "history_similar", "chunk_title"
+_NOMINATING = "stem_title", "history_similar", "history_tests", "chunk_title"
+_MATCHING_TESTS, _TEST_SHARPNESS = 10, 6
+_MATCHING_A_TEST = "text", "text_title", "chunk", "chunk_title"
 _ASKS_FOR_DEPENDENCY = re.compile(
     r"(?i)\b(?:add|remove|drop|update|upgrade|bump|pin|require)\w{0,3}\b.{0,60}"
     r"\b(?:dependenc(?:y|ies)|deps?|requirements?)\b(?! (?!(?:to|on|of|for|from|in|versions?)\b)\w)"
@@ -94,11 +96,14 @@ def gather_evidence(task: Task, sources: Sources) -> Iterator[Evidence | None]:
         definitions = DefinitionScores(query, mentions, table)
         chunks, wholes = table.scores(query.terms, "text")
         texts = _by_text(query, chunks, wholes, table, standing)
-        every = (
-            texts | definitions.of_files() | _by_summary(query, vector, sources, table, standing)
-        )
+        every = {name: _scaled(scores, standing) for name, scores in texts.items()}
+        every |= _by_title(query, chunks, wholes, table) | definitions.of_files()
+        every |= _by_summary(query, vector, sources, table, standing)
         every |= _by_mention(task, mentions, table)
         every["history_similar"] = _scaled(np.log1p(_spread(precedents.votes, table)), standing)
+        tests = _matching_tests(texts, roles["test"], table)
+        for name, votes in precedents.through_tests(tests).items():
+            every[name] = np.sqrt(_spread(votes, table))
         rough = np.sum([weight * every[name] for name, weight in _ROUGH.items()], axis=0)
         if not len(chosen := _candidates(every, rough, standing)):
             yield None
@@ -141,10 +146,10 @@ def _spread(values: Mapping[str, float], table: Table) -> Floats:
 def _by_text(
     query: Query, chunks: TermScores, files: TermScores, table: Table, standing: Floats
 ) -> Measures:
-    """Measure every file by its text and its best chunk."""
+    """Score every file by its text and its best chunk."""
     spread = np.bincount(files.term, files.score * standing[files.row], len(query.terms))
     own = files.score / np.maximum(spread, 1e-9)[files.term] * query.everything[files.term]
-    scores = {
+    return {
         "text": files.total(query.everything),
         "text_title": files.total(query.title),
         "text_opening": files.total(query.opening),
@@ -156,13 +161,25 @@ def _by_text(
         "chunk": np.maximum.reduceat(chunks.total(query.everything), table.starts),
         "chunk_title": np.maximum.reduceat(chunks.total(query.title), table.starts),
     }
-    measures = {name: _scaled(values, standing) for name, values in scores.items()}
+
+
+def _by_title(query: Query, chunks: TermScores, files: TermScores, table: Table) -> Measures:
+    """Measure how much of the title every file holds, and its best chunk."""
     title = query.title * files.rarity
     title /= max(title.sum(), 1e-9)
-    measures["title_share"] = np.bincount(files.row, title[files.term], files.size).astype(float)
     in_chunks = np.bincount(chunks.row, title[chunks.term], chunks.size).astype(float)
-    measures["chunk_title_share"] = np.maximum.reduceat(in_chunks, table.starts)
-    return measures
+    return {
+        "title_share": np.bincount(files.row, title[files.term], files.size).astype(float),
+        "chunk_title_share": np.maximum.reduceat(in_chunks, table.starts),
+    }
+
+
+def _matching_tests(texts: Measures, is_test: NDArray[np.bool_], table: Table) -> dict[str, float]:
+    """Give the tests whose text fits the task best, with shares that add up to 1."""
+    fit = np.sum([relative(texts[name] * is_test) for name in _MATCHING_A_TEST], axis=0)
+    fit **= _TEST_SHARPNESS
+    best = np.argsort(-fit, kind="stable")[:_MATCHING_TESTS]
+    return {table.sources[n]: float(fit[n] / fit[best].sum()) for n in best if fit[n]}
 
 
 def _by_summary(

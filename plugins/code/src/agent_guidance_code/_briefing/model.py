@@ -35,6 +35,7 @@ _REASONS = {
     "definitions in it have the task's words": ("definition_", "names", "docs"),
     "its text has the task's words": ("text", "chunk", "title_share", "body", "local"),
     "commits with similar messages changed it": ("history_similar", "history_message"),
+    "it changes with tests that match the task": ("history_tests",),
     "it changes often": ("history_",),
     "it is close in meaning": ("meaning",),
     "files beside it match": ("neighbours",),
