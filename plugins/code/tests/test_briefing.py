@@ -225,6 +225,13 @@ def test_a_long_definition_is_quoted_around_the_line_and_says_so(brief):
     assert "walk, lines 120-179 of 1-200 (" in text and "\n150\t    step(150)\n" in text
 
 
+def test_a_long_definition_is_quoted_from_its_code_and_not_its_docstring(brief):
+    doc = "    On the rounding of invoice totals.\n" * 80
+    body = "".join(f"    step({n})\n" for n in range(84, 200))
+    text = brief(TASK, {"invoice.py": f'def invoice_totals():\n    """\n{doc}    """\n{body}'})
+    assert "invoice_totals, lines 84-143 of 1-199 (" in text and "\n84\t    step(84)\n" in text
+
+
 def test_an_unsure_ranking_says_so_and_quotes_nothing(brief):
     files = {f"{name}.py": f"def {name}():\n    retry(backoff)\n" for name in "abcdefg"}
     text = brief("fix the retry backoff", files)

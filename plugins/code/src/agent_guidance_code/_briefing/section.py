@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 
@@ -27,6 +28,7 @@ _TESTED = 3
 _IN_PROMPT, _PROMPT_CHANCE = 3, 0.1
 _LINE_CHARACTERS = 110
 _LINES_TRIED = 40
+_DOCSTRING = re.compile(r'''\s*+[rRuU]?("""|'{3})''')
 _SCAN_SECONDS, _MOST_SECONDS, _PROMPT_SECONDS = 0.35, 20, 0.08
 
 
@@ -155,10 +157,14 @@ def _verdict(
     # The file may have changed since it was indexed.
     if not (lines := _read(best.path, reader)[best.line - 1 : best.end_line]):
         return
-    first, count, focus = 0, len(lines), _focus(best, task, lines)
+    told = _told_place(best, task)
+    # A docstring has most of a task's words, and could fill the quotation.
+    top = _after_docstring(lines) if told is None else 0
+    focus = top + _closest_line(task, lines[top:]) if told is None else told
+    first, count = 0, len(lines)
     while count > _SOURCE_LINES or len("".join(lines[first : first + count])) > _SOURCE_BYTES:
         count = min(count * 3 // 4, _SOURCE_LINES)
-        first = max(min(focus - count // 2, len(lines) - count), 0)
+        first = min(max(focus - count // 2, top), len(lines) - count)
     if count:
         whole = f"{best.line}-{best.end_line}"
         part = f"{best.line + first}-{best.line + first + count - 1}"
@@ -167,12 +173,22 @@ def _verdict(
         yield from (f"{best.line + n}\t{lines[n]}" for n in range(first, first + count))
 
 
-def _focus(best: LikelyDefinition, task: Task, lines: Sequence[str]) -> int:
-    """Give the place in a long definition that the task points at, or else fits best."""
+def _told_place(best: LikelyDefinition, task: Task) -> int | None:
+    """Give the place in a definition of a line that the task points at."""
     name = best.path.rpartition("/")[2]
     spots = [*task.paths, *((each.path, each.line) for each in task.frames)]
     told = [n for path, n in spots if path.endswith(name) and best.line <= n <= best.end_line]
-    return told[0] - best.line if told else _closest_line(task, lines)
+    return told[0] - best.line if told else None
+
+
+def _after_docstring(lines: Sequence[str]) -> int:
+    """Give the place of the first line after a definition's docstring; 0 if there is none."""
+    start = next((n + 1 for n, line in enumerate(lines[:-1]) if line.rstrip().endswith(":")), 0)
+    if not (opening := _DOCSTRING.match(lines[start])):
+        return 0
+    rest = [lines[start][opening.end() :], *lines[start + 1 : -1]]
+    end = next((start + n + 1 for n, line in enumerate(rest) if opening[1] in line), 0)
+    return end if end < len(lines) else 0
 
 
 def _read(path: str, reader: Files) -> list[str]:
