@@ -23,8 +23,9 @@ _DEFINITIONS = 5
 # Less likely than this, a second definition in a file is not worth a line.
 _DEFINITION_CHANCE = 0.01
 _SOURCE_CHANCE = 0.3
-_SOURCE_LINES, _SOURCE_BYTES = 60, 2_200
-_TESTED = 3
+_SOURCE_LINES, _SOURCE_BYTES = 60, 1_800
+# Ranking tests is slow, so after the first definition it is done only for likely ones.
+_TESTED, _TESTED_CHANCE = 3, 0.1
 _IN_PROMPT, _PROMPT_CHANCE = 3, 0.1
 _LINE_CHARACTERS = 110
 _LINES_TRIED = 40
@@ -59,7 +60,7 @@ def briefing(request: SectionRequest, services: Services, locate: Locator) -> Re
             more = f" and {len(file.copies) - 1} more" if len(file.copies) > 1 else ""
             lines.append(f"  near copies: {file.copies[0]}{more}")
         seen.add(file.path)
-        if definition and number < _TESTED:
+        if definition and _is_worth_tests(definition, number):
             lines += related.tests(definition)
         if not number:
             lines += related.companion(file.path)
@@ -106,6 +107,11 @@ def _chosen(
 
 def _is_worth_a_line(definition: LikelyDefinition) -> bool:
     return definition.pointed_at or definition.chance >= _DEFINITION_CHANCE
+
+
+def _is_worth_tests(definition: LikelyDefinition, place: int) -> bool:
+    is_likely = definition.pointed_at or definition.chance >= _TESTED_CHANCE
+    return place == 0 or (place < _TESTED and is_likely)
 
 
 def _line(definition: LikelyDefinition | Definition) -> str:
