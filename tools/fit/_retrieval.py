@@ -9,6 +9,7 @@ Their inputs:
         `skills_repositories.toml`, at `<owner>+<name>/repo`.
     cache: A folder in which vectors are kept between runs.
     models: Where the built model is, if not in that folder.
+    project: Where an app is opened, if not in an empty folder.
 """
 
 from __future__ import annotations
@@ -54,12 +55,10 @@ def skill_sets(inputs: Mapping[str, str]) -> dict[str, tuple[Path, list[Any]]]:
 
 
 @contextlib.contextmanager
-def opened(
-    inputs: Mapping[str, str], *plugins: str, project: Path | None = None, **env: str
-) -> Iterator[App]:
+def opened(inputs: Mapping[str, str], *plugins: str, **env: str) -> Iterator[App]:
     """Give an app whose indexes are ready, and which embeds no text twice across runs."""
     home = Path(inputs["cache"]).resolve()
-    (project := project or home / "project").mkdir(parents=True, exist_ok=True)
+    (project := Path(inputs.get("project", home / "project"))).mkdir(parents=True, exist_ok=True)
     env |= {"HOME": str(home / "home"), "AGENT_GUIDANCE_HOME": str(home)}
     env |= {"AGENT_GUIDANCE_SEARCH_MODELS_FOLDER": inputs.get("models", str(home / "models"))}
     modules = [importlib.import_module(f"agent_guidance_{name}.plugin") for name in plugins]

@@ -213,7 +213,7 @@ def _real_examples(inputs: Mapping[str, str]) -> Iterator[Example]:
         *with_subjects(Path(inputs["subjects"])),
     ):
         checkout = repository.checkout(Path(inputs["cache"], "checkouts").resolve())
-        with opened(inputs, "stack", project=checkout) as app:
+        with opened({**inputs, "project": str(checkout)}, "stack") as app:
             setting = Setting(app.services().get(Stack), vocabulary(app.services()))
         for kind, id_, text in repository.asked():
             where = setting, repository.held_out, id_
