@@ -192,8 +192,8 @@ def _weights(examples: Sequence[Example]) -> dict[str, float]:
         for each in off_topic
     ]
     passing = _PASSING["hybrid" if "closeness" in weights else "keywords"]
-    shares = [1 / counts[each.set, each.kind] for each in off_topic]
-    edge = np.quantile(best, 1 - passing, weights=shares, method="inverted_cdf")
+    worths = [1 / counts[each.set, each.kind] for each in off_topic]
+    edge = np.quantile(np.array(best), 1 - passing, weights=worths, method="inverted_cdf")
     weights["constant"] += math.log(Search.FITS / (1 - Search.FITS)) - float(edge)
     return weights
 
