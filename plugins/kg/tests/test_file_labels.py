@@ -221,6 +221,7 @@ def test_a_new_label_holds_for_what_was_recorded_or_held_before(recording, graph
     graph.configure({"open": source("public")}, ["app"])
     assert "vault/" in app.call("task_pipeline", task="zebrafish price", caller=agent).text
     handle = app.services(agent).get(Pager).hold("# Zebrafish merger")
+    output = app.services(agent).get(Pager).hold("3 passed", filtered=True)
     ran(app, agent, "python app.py", MISSING, 1)
     ran(app, agent, "pip install yaml -r vault/orchid0.md")
     ran(app, agent, "python app.py")
@@ -233,6 +234,7 @@ def test_a_new_label_holds_for_what_was_recorded_or_held_before(recording, graph
     found = app.call("find_patterns", query=MISSING, tech_stack="python", caller=agent)
     assert found.data["patterns"] == []
     assert app.call("more", handle=handle, caller=agent).error == "NOT_FOUND"
+    assert app.call("more", handle=output, caller=agent).text == "3 passed"
     assert "Zebrafish" in app.call("more", handle=handle, caller=person).text
     assert "vault/" in json.dumps(panel(app, person, "Patterns"))
 

@@ -105,8 +105,9 @@ class Pager:
             raise GuidanceError(
                 "NOT_FOUND", f"Handle {handle[:60]!r} is unknown or expired. Repeat the call."
             ) from None
-        if about["project"] and self._view(about["project"]) not in ("", about.get("view", "")):
-            raise GuidanceError("NOT_FOUND", "The project's labels have changed. Repeat the call.")
+        view = about.get("view", "") if about["project"] else None
+        if view is not None and self._view(about["project"]) not in ("", view):
+            raise GuidanceError("NOT_FOUND", "That handle was made under other labels. Call again.")
         checks = tuple(Call(*each) for each in about["checks"])
         for check in checks:
             self._services.app.resume(check, self._services, about["project"])
@@ -178,11 +179,13 @@ class Pager:
             file.write_bytes(
                 content.encode(errors="replace") if isinstance(content, str) else content
             )
+        # A command's own output is not ours to label: it passes from a hook to a shell or a tool.
+        is_output = reply.kind == "output" or about.get("facts", {}).get("filtered")
         about |= {
             "owner": caller.owner,
             "client": caller.client if reply.private else None,
             "project": project and str(project.root),
-            "view": project and _view_of(project),
+            "view": _view_of(project) if project and not is_output else None,
             "checks": plain([[check.tool, check.arguments] for check in reply.checks]),
         }
         file.with_suffix(".json").write_text(json.dumps(about), "utf-8")
@@ -215,7 +218,7 @@ class _Sweeper:
 def _view_of(project: Project) -> str:
     try:
         return project.view
-    except GuidanceError:  # A command's output is paged even while the labels cannot be read.
+    except GuidanceError:  # `diagnose` is paged even while the labels cannot be read.
         return "unknown"
 
 
