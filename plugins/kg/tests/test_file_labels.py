@@ -1,13 +1,16 @@
 """A file has the highest label of any source that names it."""
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 
 import attrs
 import pytest
 from agent_guidance import ClientEvent, GuidanceError, Pager, SectionRequest
 from agent_guidance.testing import commit, write_files
+from agent_guidance.testing.processes import PROGRAM
 
 FILES = {
     "pub/open.md": "# Open\n",
@@ -245,3 +248,18 @@ def test_no_fix_is_learned_that_names_a_file_which_some_agents_may_not_see(recor
     ran(app, cleared, "pip install yaml -r vault/orchid0.md")
     ran(app, cleared, "python app.py")
     assert "empty" in panel(app, person, "Patterns")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_sessions_show_gives_all_only_at_a_terminal(recording, graph, make_cli):
+    app, cleared, *_ = recording
+    app.call("task_pipeline", task="zebrafish", caller=cleared)
+    cli = make_cli("search", "stack", "code", "pipeline", "kg", "sessions", env=graph.env)
+    piped = cli("sessions", "show", "1")
+    assert "vault" not in piped.stdout and "another clearance" in piped.stderr
+    screen, terminal = os.openpty()
+    words = [*PROGRAM, "sessions", "show", "1"]
+    subprocess.run(words, env=cli.env, cwd=cli.cwd, stdin=terminal, stdout=terminal, check=True)
+    assert b"vault/" in os.read(screen, 10_000)
+    os.close(screen)
+    os.close(terminal)

@@ -8,7 +8,16 @@ from typing import Any, BinaryIO
 
 import attrs
 import click
-from agent_guidance import App, GuidanceError, Project, Services, counted, printable, write_atomic
+from agent_guidance import (
+    App,
+    GuidanceError,
+    Project,
+    Services,
+    at_terminal,
+    counted,
+    printable,
+    write_atomic,
+)
 
 from ._identity import Identity, identify, share
 from ._library import library_with, observed_elsewhere, open_library, open_local_library
@@ -29,7 +38,8 @@ def patterns() -> None:
 @click.pass_obj
 def list_(app: App, here: bool) -> None:
     """Show patterns, the newest first."""
-    chosen = _chosen(app.services(), here)
+    person = attrs.evolve(app.caller, interface="cli", terminal=at_terminal())
+    chosen = _chosen(app.services(person), here)
     for id_, pattern in reversed(chosen.items()):
         origins = ", ".join(f"{each.tech_stack} {each.name}".strip() for each in pattern.origins)
         rate = f"{pattern.success_rate:.0%} ({pattern.successes}/{pattern.votes})"

@@ -6,8 +6,18 @@ import json
 import textwrap
 from typing import Any
 
+import attrs
 import click
-from agent_guidance import App, GuidanceError, Project, SectionRequest, Services, counted, printable
+from agent_guidance import (
+    App,
+    GuidanceError,
+    Project,
+    SectionRequest,
+    Services,
+    at_terminal,
+    counted,
+    printable,
+)
 
 from ._record import reports
 
@@ -46,7 +56,7 @@ def list_(app: App, here: bool, as_json: bool) -> None:
 @click.pass_obj
 def show(app: App, session: int, as_json: bool) -> None:
     """Show all that the agent of a session was given."""
-    data = _report(app.services(), session=session)
+    data = _report(_services(app, here=False), session=session)
     if (entries := data.get("entries")) is None:
         raise GuidanceError("NOT_FOUND", f"No session has the id {session}. See `sessions list`.")
     blocks = [
@@ -70,7 +80,7 @@ def forget(app: App, here: bool) -> None:
 
 
 def _services(app: App, here: bool) -> Services:
-    services = app.services()
+    services = app.services(attrs.evolve(app.caller, interface="cli", terminal=at_terminal()))
     if here:
         services.get(Project)
     return services
