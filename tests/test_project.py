@@ -2,6 +2,7 @@ import mmap
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import attrs
@@ -79,7 +80,8 @@ def test_reading_stays_inside_and_away_from_secrets(project, tmp_path):
 
 @pytest.mark.parametrize("in_git", [True, False])
 def test_listing_honours_ignore_files_with_and_without_git(make_app, tmp_path, in_git):
-    odd = os.fsdecode(b"caf\xe9.py")
+    # Only Linux has names that are not Unicode.
+    odd = os.fsdecode(b"caf\xe9.py") if sys.platform == "linux" else "café.py"
     kept = [".env.example", ".gitignore", "a.py", odd, "sub/.gitignore", "sub/keep.log"]
     gone = [".env", "x.log", "build/out.js", "sub/local.txt", "node_modules/m/i.js", "k/id_rsa"]
     write_files(tmp_path, dict.fromkeys(kept + gone, ""))

@@ -30,8 +30,11 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     """Skip a test at the point where it starts an absent program."""
     try:
         return (yield)
-    except FileNotFoundError as error:
-        for frame, _ in traceback.walk_tb(error.__traceback__):
+    except Exception as error:
+        cause = error.__cause__ or error
+        if not isinstance(cause, FileNotFoundError):
+            raise
+        for frame, _ in traceback.walk_tb(cause.__traceback__):
             process = frame.f_locals.get("self")
             if isinstance(process, subprocess.Popen) and isinstance(process.args, list | tuple):
                 program = process.args[0]
