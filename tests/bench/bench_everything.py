@@ -27,6 +27,7 @@ STACK = "django@5+python"
 # `{n}` is new in each call; `{task}` and the like are ids; `{made}` is what the row above made.
 CALLS = [
     ("task_pipeline", {"task": TASK}),
+    ("check_changes", {}),
     *(
         (f"guidance {name}", {"query": TASK})
         for name in ("search", "recommend", "reason", "precode", "verify", "workflow")
@@ -88,6 +89,10 @@ CALLS = [
 COMMANDS = [
     "--help",
     "brief fix the login",
+    "check",
+    "status",
+    "search login",
+    "memories list",
     "index",
     "doctor",
     "daemon status",
