@@ -9,14 +9,14 @@ from __future__ import annotations
 import collections
 import enum
 import functools
-import json
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from ._packing import packer, unpacker
 from ._signatures import Arguments, Parameter
 
-FORMAT = 3
+FORMAT = 4
 """Rises whenever the same content would give other facts or links. See `Code.facts_version`."""
 
 TYPES = frozenset({"class", "interface", "type"})
@@ -112,7 +112,7 @@ class Expression(NamedTuple):
     @property
     def word(self) -> str:
         """The last name in it."""
-        for step in reversed(self.steps):
+        for step in self.steps[::-1]:
             if isinstance(step, str):
                 return step
         return "" if self.root == Root.MODULE else last_part(self.name)
@@ -148,14 +148,13 @@ class Reference(NamedTuple):
 
     Attributes:
         expression: Its last name is what is used. The steps after that tell a call from a type.
-        sites: Pairs, laid end to end, of the enclosing symbol's place in `symbols` (or -1) and
-            the line.
+        sites: The enclosing symbol's name (empty at the top of the file) and the line of each.
     """
 
     expression: Expression
     role: Role
     arguments: Arguments | None
-    sites: Sequence[int]
+    sites: Sequence[tuple[str, int]]
 
 
 class RouteFact(NamedTuple):
@@ -202,21 +201,14 @@ class Facts(NamedTuple):
     def dump(self) -> bytes:
         """Give compact bytes, the same for the same content."""
         parts = self._replace(references=()), list(self.references)
-        return b"".join(zlib.compress(_encode(part).encode(), 1) for part in parts)
+        return b"".join(zlib.compress(packer()(part), 1) for part in parts)
 
     @classmethod
     def load(cls, dumped: bytes) -> Facts:
         """Undo `dump`."""
-        unpacker = zlib.decompressobj()
-        stored = cls._make(json.loads(unpacker.decompress(dumped)))
-        return stored._replace(
-            symbols=[*map(_symbol, stored.symbols)],
-            imports=[(first, last, _expression(each)) for first, last, each in stored.imports],
-            references=_StoredReferences(unpacker.unused_data),
-            stars=[*map(_expression, stored.stars)],
-            names={name: _meaning(*each) for name, each in stored.names.items()},
-            routes=[RouteFact(m, url, n, [*map(_expression, h)]) for m, url, n, h in stored.routes],
-        )
+        stream = zlib.decompressobj()
+        stored = unpacker(cls)(stream.decompress(dumped))
+        return stored._replace(references=_StoredReferences(stream.unused_data))
 
 
 class _StoredReferences(collections.UserList[Reference]):
@@ -227,44 +219,13 @@ class _StoredReferences(collections.UserList[Reference]):
 
     @functools.cached_property
     def data(self) -> list[Reference]:  # type: ignore[override]
-        return [
-            _new(Reference, (_expression(each), role, passed and Arguments.load(passed), sites))
-            for each, role, passed, sites in json.loads(zlib.decompress(self._dumped))
-        ]
+        return unpacker(list[Reference])(zlib.decompress(self._dumped))
 
     def __iter__(self) -> Iterator[Reference]:
         return iter(self.data)
 
     def __getitem__(self, place: Any) -> Any:
         return self.data[place]
-
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_new = tuple.__new__
-_ROOTS, _STEPS = tuple(Root), tuple(Step)
-
-
-def _symbol(stored: Any) -> Symbol:
-    stored[8] = stored[8] if stored[8] is None else tuple([_new(Parameter, e) for e in stored[8]])
-    return _new(Symbol, stored)
-
-
-def _expression(stored: Any) -> Expression:
-    root, name, steps = stored
-    steps = [
-        s if type(s) is str else _STEPS[s] if type(s) is int else _expression(s) for s in steps
-    ]
-    return new_expression((_ROOTS[root], name, tuple(steps)))
-
-
-def _meaning(alias: Any, value: Any, result: Any, bases: Any, extends: Any) -> Meaning:
-    return Meaning(
-        alias and _expression(alias),
-        value and _expression(value),
-        result and _expression(result),
-        tuple(map(_expression, bases)),
-        tuple(map(_expression, extends)),
-    )
 
 
 class Use(NamedTuple):
@@ -274,7 +235,7 @@ class Use(NamedTuple):
         path: The target's file. A `possible` use has one only if its language has calls by name,
             and just one definition has that name. An `other` use has one if it is of a field.
         target: A qualified name in that file, or else the name that was used.
-        sites: The enclosing symbol's name (empty at the top of the file) and the line of each.
+        sites: Those of the reference.
     """
 
     path: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Parameter(NamedTuple):
@@ -32,11 +32,6 @@ class Arguments(NamedTuple):
     keywords: tuple[str, ...] = ()
     spread: bool = False
     unbound: bool = False
-
-    @classmethod
-    def load(cls, stored: Sequence[Any]) -> Arguments:
-        """Make one from its JSON form."""
-        return tuple.__new__(cls, (stored[0], tuple(stored[1]), stored[2], stored[3]))
 
 
 def misfit(parameters: Sequence[Parameter] | None, arguments: Arguments | None) -> str:

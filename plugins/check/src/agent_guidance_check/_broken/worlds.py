@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_guidance_code import Facts, Reference, Resolver, Symbol, Use, is_file_private
+from agent_guidance_code import Facts, Resolver, Symbol, Use, is_file_private
 
 from .._change import Change, ChangedFile, Version
 from .removals import changed_package, gone_symbols, last_part
@@ -93,7 +93,7 @@ class Worlds:
         aliases = {n for n, each in facts.names.items() if each.alias and each.alias.word in words}
         for reference in facts.references:
             if reference.expression.word in words or reference.expression.word in aliases:
-                part = _only(facts, reference)
+                part = Facts(facts.language, references=[reference])
                 both = (each.resolve(path, part).uses for each in (self.now, self.undone))
                 for uses in zip(*both, strict=False):
                     passed = (
@@ -129,13 +129,3 @@ def _restored(file: ChangedFile) -> Facts:
     ]
     names = {name: each for name, each in old.names.items() if name not in file.new.symbols}
     return new._replace(symbols=[*new.symbols, *lost], names=names | dict(new.names))
-
-
-def _only(facts: Facts, reference: Reference) -> Facts:
-    """Give facts that hold just one reference, and the names of the symbols that it lies in."""
-    places = reference.sites[::2]
-    around = [facts.symbols[place]._replace(kind="") for place in places if place >= 0]
-    counter = iter(range(len(around)))
-    sites = list(reference.sites)
-    sites[::2] = [next(counter) if place >= 0 else -1 for place in places]
-    return Facts(facts.language, around, references=[reference._replace(sites=sites)])

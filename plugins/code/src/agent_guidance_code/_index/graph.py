@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import collections
 import json
-import marshal
 import posixpath
 import sqlite3
 from array import array
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from agent_guidance import Database
 
 from .._facts import Certainty, Facts, Links, Role, Route, last_part
+from .._packing import packer, unpacker
 from .._resolver import changed_keys
 from .._signatures import Arguments
 from .._usage import Definition as Definition
@@ -37,10 +38,8 @@ CREATE TABLE symbols (
     signature TEXT, parameters INTEGER, PRIMARY KEY (file, place)
 ) WITHOUT ROWID;
 CREATE INDEX symbols_by_word ON symbols (word COLLATE NOCASE);
-CREATE TABLE uses (
-    file INTEGER, path TEXT, target TEXT, word TEXT, called INTEGER, sites BLOB,
-    PRIMARY KEY (file, path, target)
-) WITHOUT ROWID;
+CREATE TABLE uses (file INTEGER, path TEXT, target TEXT, word TEXT, called INTEGER, sites BLOB);
+CREATE INDEX uses_by_file ON uses (file);
 CREATE INDEX uses_by_word ON uses (word);
 CREATE TABLE imports (file INTEGER, path TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
 CREATE INDEX imports_by_path ON imports (path);
@@ -52,6 +51,7 @@ CREATE TABLE routes (file INTEGER, method TEXT, url TEXT, line INTEGER, path TEX
 CREATE INDEX routes_by_file ON routes (file);
 CREATE INDEX routes_by_target ON routes (target, path);
 """
+_StoredUses = list[tuple[Certainty, Role, Arguments | None, list[tuple[str, int]]]]
 _FEW_KEYS = 8
 _LINK_TABLES = ("linked", "unlinked", "uses", "imports", "bases", "routes")
 _DEFINITIONS = (
@@ -201,11 +201,12 @@ class Graph:
 
     def edges(self, paths: Iterable[str]) -> list[tuple[str, str]]:
         """Give each caller in these files with each known target, both as `path::symbol`."""
-        query = f"{_USES} WHERE f.path IN {_LISTED} AND called ORDER BY f.path"
+        query = f"{_USES} WHERE f.path IN {_LISTED} AND called ORDER BY 1, 2, 3"
+        unpack = unpacker(_StoredUses)
         pairs = (
             (f"{source}::{caller}", f"{path}::{target}")
             for source, path, target, uses in self.rows(query, _compact([*paths]))
-            for _, role, _, sites in marshal.loads(uses)
+            for _, role, _, sites in unpack(uses)
             for caller, _ in (sites if role == "call" else ())
         )
         return list(dict.fromkeys(pairs))
@@ -297,11 +298,11 @@ class Graph:
 
 
 def _sites(rows: list[Any]) -> list[Site]:
+    unpack, new = unpacker(_StoredUses), tuple.__new__
     return [
-        tuple.__new__(Site, (source, line, caller, role, certainty, path, target, passed))
+        new(Site, (source, line, caller, role, certainty, path, target, arguments))
         for source, path, target, uses in rows
-        for certainty, role, arguments, sites in marshal.loads(uses)
-        for passed in [arguments and Arguments.load(arguments)]
+        for certainty, role, arguments, sites in unpack(uses)
         for caller, line in sites
     ]
 
@@ -350,15 +351,10 @@ def _insert_links(db: sqlite3.Connection, file: int, links: Links) -> None:
     db.executemany(
         "INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", [(file, *e) for e in links.routes]
     )
-    grouped: dict[Key, list[object]] = {}
-    called = set()
-    for path, target, certainty, role, arguments, sites in links.uses:
-        stored = certainty, role, arguments and tuple(arguments), sites
-        grouped.setdefault((path, target), []).append(stored)
-        if role == "call" and path and certainty != "other":
-            called.add((path, target))
-    rows = [
-        (file, *key, last_part(key[1]), key in called, marshal.dumps(e, 2))
-        for key, e in grouped.items()
-    ]
+    grouped: dict[Key, list[object]] = collections.defaultdict(list)
+    for use in links.uses:
+        grouped[use[:2]].append(use[2:])
+    called = {u[:2] for u in links.uses if u.role == "call" and u.path and u.certainty != "other"}
+    pack = packer()
+    rows = [(file, *k, last_part(k[1]), int(k in called), pack(e)) for k, e in grouped.items()]
     db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import attrs
 from agent_guidance import GuidanceError, Listing, Progress, Project, Services, describe
 
-from .._facts import Facts
+from .._facts import Facts, Links
 from .._languages import MAX_SOURCE_BYTES, add_languages, language_of
 from .._resolver import Resolver
 from .._settings import Settings
@@ -36,6 +36,7 @@ IDLE_SECONDS = 900
 _BATCH_BYTES = 900_000
 _BATCH_FILES = 500
 _LINKED_AT_ONCE = 40
+_STORED_AT_ONCE = 10_000
 _MOST_FILES_A_SECOND = 2_000
 _CANCEL_SECONDS = 0.2
 _UNFILTERED = UNREADABLE, BINARY, HUGE
@@ -378,12 +379,19 @@ class CodeIndex:
         paths = self.graph.unlinked()
         load = functools.lru_cache(4)(self.graph.facts)
         resolver = Resolver(self._parsed, load, self.graph.declaring, self.graph.ending)
+        links: dict[str, Links] = {}
         for start in range(0, len(paths), _LINKED_AT_ONCE):
             if start:
                 yield start
-            links = {p: resolver.resolve(p) for p in paths[start : start + _LINKED_AT_ONCE]}
-            if not self.graph.link(links, self._mark):
-                raise _OvertakenError
+            links |= {p: resolver.resolve(p) for p in paths[start : start + _LINKED_AT_ONCE]}
+            # Each commit rewrites most pages of the table's index, so there are few.
+            if (
+                paths[-1] in links
+                or sum(len(each.uses) for each in links.values()) > _STORED_AT_ONCE
+            ):
+                if not self.graph.link(links, self._mark):
+                    raise _OvertakenError
+                links.clear()
             files = len(self.known)
             self.progress = Progress(files + files // 4 * start // len(paths), self.progress.total)
 

@@ -84,13 +84,13 @@ def _declarations(tokens: list[_Token], depth: int) -> Iterator[list[_Token]]:
 class _File:
     def __init__(self, source: bytes) -> None:
         self._source = source
-        self._describer = Describer(source)
+        self.describer = Describer(source)
         self.symbols: list[Symbol] = []
         self.imports: list[tuple[int, int, Expression]] = []
         self.names: dict[str, Meaning] = {}
-        self.sites: dict[tuple[str, Role], list[int]] = {}
+        self.sites: dict[tuple[str, Role], list[tuple[str, int]]] = {}
 
-    def read(self, tokens: list[_Token], depth: int, owner: str, place: int) -> None:
+    def read(self, tokens: list[_Token], depth: int, owner: str) -> None:
         for whole in _declarations(tokens, depth):
             head = _head(whole, depth)
             texts = [token.text for token in head]
@@ -102,33 +102,30 @@ class _File:
                 continue
             kind, named, word = _name(head, owner)
             if not named:
-                self._uses(whole, place, None)
+                self._uses(whole, owner, None)
                 continue
             name = f"{owner}.{word}".lstrip(".")
             text = self._source[head[0].start : min(head[-1].start, head[0].start + 2_000)]
             last = whole[-1].row + 1
             self.symbols.append(
-                self._describer.symbol(name, kind, named.row, text, last, head[0].row)
+                self.describer.symbol(name, kind, named.row, text, last, head[0].row)
             )
-            own = len(self.symbols) - 1
             if kind in TYPES and not owner and texts[-1] == "{":
                 pairs = itertools.pairwise(texts)
                 bases = (Expression(Root.NAME, b) for a, b in pairs if a in _BASE_WORDS)
                 self.names[name] = Meaning(bases=tuple(bases))
-                self._uses(head, own, named)
-                self.read(
-                    [each for each in whole if each.start > head[-1].start], depth + 1, name, own
-                )
+                self._uses(head, name, named)
+                self.read([each for each in whole if each.start > head[-1].start], depth + 1, name)
             else:
-                self._uses(whole, own, named)
+                self._uses(whole, name, named)
 
-    def _uses(self, tokens: list[_Token], place: int, declared: _Token | None) -> None:
+    def _uses(self, tokens: list[_Token], caller: str, declared: _Token | None) -> None:
         for before, token, after in zip(tokens[:1] + tokens, tokens, tokens[1:], strict=False):
             word = token.text
             if token is not declared and word.isidentifier() and word not in _KEYWORDS:
                 role: Role = "call" if after.text == "(" else "value"
                 if role == "call" or before.text == "." or word.lstrip("_")[:1].isupper():
-                    self.sites.setdefault((word, role), []).extend((place, token.row + 1))
+                    self.sites.setdefault((word, role), []).append((caller, token.row + 1))
 
 
 def _head(whole: list[_Token], depth: int) -> list[_Token]:
@@ -174,7 +171,7 @@ def read_dart(language: str, text: str) -> Facts:
     source = text.encode()
     file = _File(source)
     tokens = list(_tokens(source))
-    file.read(tokens, 0, "", -1)
+    file.read(tokens, 0, "")
     references = [
         Reference(Expression(Root.UNKNOWN, "", (word,)), role, None, sites)
         for (word, role), sites in file.sites.items()
@@ -183,7 +180,7 @@ def read_dart(language: str, text: str) -> Facts:
     problem = f"syntax error at line {tokens[-1].row + 1}" if unclosed else ""
     return Facts(
         language,
-        file.symbols,
+        file.describer.redacted(file.symbols),
         file_doc(source),
         problem,
         "",

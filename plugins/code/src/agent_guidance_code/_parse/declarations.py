@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import bisect
 import collections
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .._facts import DEFAULT, TYPES, UNKNOWN, Expression, Meaning, Root, Step, Symbol
+from .._signatures import Parameter
 from .expressions import ExpressionReader
-from .imports import import_tree, read_import
-from .scopes import NOTHING, Binding, Names, Rank, Scope, ScopeKind
+from .imports import Imports
+from .scopes import (
+    ASSIGNED,
+    DECLARED,
+    DEFINED,
+    IMPORTED,
+    NOTHING,
+    UNTYPED,
+    Binding,
+    Names,
+    Scope,
+    ScopeKind,
+)
 from .symbols import Describer, read_parameters
 from .syntax import Syntax, UnreadableError
 
@@ -31,7 +42,6 @@ ROLES = (
     *("field", "variant", "label", "export", "main", "import", "specifier", "everywhere"),
 )
 _NO_OWNERS = frozenset({"prototype", "module", "exports", "window", "globalThis"})
-_WORD = re.compile(rb"[\w$]++")
 
 
 class Declarations:
@@ -39,9 +49,10 @@ class Declarations:
 
     Attributes:
         claimed: Where names end that are declared there, and so are not used there.
-        imported: Each imported name's expression, with the enclosing symbol and the line.
+        starts: Where the innermost scope changes, in order.
+        scopes: The innermost scope from each of those places on.
         unpacked: Each member that a pattern takes out of a value, with the line.
-        decorated: For the lines above a symbol that belong to it, its place in `symbols`.
+        decorated: For the lines above a symbol that belong to it, its name.
         scoped: The names that mean something else in some scope than at the top of the file.
     """
 
@@ -51,9 +62,9 @@ class Declarations:
         self.reader = ExpressionReader(syntax, source)
         self.names = Names(syntax, source, self.reader)
         self._text = self.reader.text
-        self._describer = Describer(source)
+        self.describer = Describer(source)
         self._scope = self._top = Scope(None, "file", len(source) + 1)
-        self._starts, self._scopes = [0], [self._top]
+        self.starts, self.scopes = [0], [self._top]
         self._bodies: set[tuple[int, int]] = set()
         self._packages: collections.Counter[str] = collections.Counter()
         self._values = self.names.fields
@@ -63,15 +74,12 @@ class Declarations:
         self._extends: dict[str, list[Binding]] = {}
         self._owners: set[str] = set()
         self._named: set[int] = set()
-        self._last_import: tuple[Node, Captures] | None = None
         self.symbols: list[Symbol] = []
-        self.imports: dict[tuple[int, int, Expression], None] = {}
-        self.imported: list[tuple[Expression, int, int]] = []
         self.unpacked: list[tuple[Binding, int]] = []
-        self.stars: list[Expression] = []
         self.everywhere: list[str] = []
         self.claimed: set[int] = set()
-        self.decorated: dict[int, int] = {}
+        self.imports = Imports(syntax, source, self._text, self.claimed)
+        self.decorated: dict[int, str] = {}
         self.scoped = set(self.names.special) | {syntax.outer_module}
         self.local_names: set[str] = set()
 
@@ -89,7 +97,7 @@ class Declarations:
 
     def scope_at(self, position: int) -> Scope:
         """Give the innermost scope at a position."""
-        return self._scopes[bisect.bisect(self._starts, position) - 1]
+        return self.scopes[bisect.bisect(self.starts, position) - 1]
 
     @property
     def package(self) -> str:
@@ -118,7 +126,7 @@ class Declarations:
 
     def release(self) -> None:
         """Let go of the syntax tree."""
-        for scope in self._scopes:
+        for scope in self.scopes:
             scope.release()
 
     def _agreed(self, bindings: list[Binding], ignored: set[Expression]) -> Expression:
@@ -131,14 +139,14 @@ class Declarations:
         if scope.depth > MAX_NESTING:
             raise UnreadableError(f"nested over {MAX_NESTING} levels deep")
         self._scope = scope
-        self._starts.append(node.start_byte)
-        self._scopes.append(scope)
+        self.starts.append(node.start_byte)
+        self.scopes.append(scope)
 
     def _leave(self, position: int) -> None:
         while position >= self._scope.end and self._scope.parent:
-            self._starts.append(max(self._scope.end, self._starts[-1]))
+            self.starts.append(max(self._scope.end, self.starts[-1]))
             self._scope = self._scope.parent
-            self._scopes.append(self._scope)
+            self.scopes.append(self._scope)
 
     def _adopt(self, scope: Scope, owner: Node) -> None:
         """Make a scope's symbols members of a type that is defined elsewhere."""
@@ -172,39 +180,42 @@ class Declarations:
         name = scope.prefix + word
         inner = captures.get("inner", [node])[0]
         shown = "method" if member and kind == "function" else kind
-        self._add_symbol(self._describer.node(name, shown, node, named, inner), inner)
+        parameters = self._parameters(inner, shown) if kind == "function" else None
+        self._add_symbol(self.describer.node(name, shown, node, named, inner, parameters))
         if kind == "constant":
             return
         self._bodies.add((inner.start_byte, inner.end_byte))
         own = Expression(Root.SYMBOL, name)
         if not owner and (outer.kind != "opaque" or self._syntax.implicit_self):
-            self._bind(word, Binding(0, Rank.DEFINED, own, outer))
-        scope.prefix, scope.symbol = f"{name}.", len(self.symbols) - 1
+            self._bind(word, Binding(0, DEFINED, own, outer))
+        scope.prefix, scope.symbol = f"{name}.", name
         # Where objects are open, a function with a capital is a constructor.
         if kind in TYPES or (self._syntax.open_objects and not member and word[0].isupper()):
             scope.own_type = own
         self._enter(scope, node)
 
-    def _add_symbol(self, symbol: Symbol, inner: Node) -> None:
-        if symbol.kind in ("function", "method") and self._syntax.shapes:
-            listed = inner.child_by_field_name("parameters") or next(
-                (each for each in inner.named_children if each.type.endswith("value_parameters")),
-                inner.child_by_field_name("parameter"),
-            )
-            if listed:
-                name_last, method = self._syntax.name_last, symbol.kind == "method"
-                read = read_parameters(listed, self._source, name_last=name_last, method=method)
-                symbol = Symbol(*symbol[:-1], read)
+    def _parameters(self, function: Node, kind: str) -> tuple[Parameter, ...] | None:
+        if not self._syntax.shapes:
+            return None
+        listed = function.child_by_field_name("parameters") or next(
+            (each for each in function.named_children if each.type.endswith("value_parameters")),
+            function.child_by_field_name("parameter"),
+        )
+        name_last, method = self._syntax.name_last, kind == "method"
+        return listed and read_parameters(listed, self._source, name_last=name_last, method=method)
+
+    def _add_symbol(self, symbol: Symbol) -> None:
         for line in range(symbol.line - 1, symbol.first_line - 1, -1):
-            if self.decorated.setdefault(line, len(self.symbols)) != len(self.symbols):
+            if line in self.decorated:
                 break
+            self.decorated[line] = symbol.name
         self.symbols.append(symbol)
 
     def _on_macro(self, node: Node, captures: Captures) -> None:
         """Macros have names of their own, which are kept apart by a `!`."""
         word = self._text(captures["name"][0])
         own = Expression(Root.SYMBOL, self._scope.prefix + word)
-        self._aliases.setdefault(f"{word}!", Binding(0, Rank.DEFINED, own, self._scope))
+        self._aliases.setdefault(f"{word}!", Binding(0, DEFINED, own, self._scope))
         self._define("function", node, captures)
 
     def _on_container(self, node: Node, captures: Captures) -> None:
@@ -234,7 +245,7 @@ class Declarations:
             self._enter(Scope(self._scope, kind, node.end_byte), node)
 
     def _on_decorator(self, node: Node, _: Captures) -> None:
-        self._describer.decorator(node)
+        self.describer.decorator(node)
 
     def _on_generic(self, node: Node, captures: Captures) -> None:
         name, scope = self._text(node), self._scope
@@ -250,7 +261,7 @@ class Declarations:
             scope.own_type = bound._replace(steps=()) if bound.steps == (Step.INSTANCE,) else None
 
     def _add_base(self, table: dict[str, list[Binding]], node: Node, scope: Scope) -> None:
-        table.setdefault(self._scope.prefix[:-1], []).append(Binding(0, Rank.DECLARED, node, scope))
+        table.setdefault(self._scope.prefix[:-1], []).append(Binding(0, DECLARED, node, scope))
 
     def _on_base(self, node: Node, _: Captures) -> None:
         if self._scope.kind == "class" and self._scope.parent:
@@ -276,7 +287,7 @@ class Declarations:
 
     def _on_returned(self, node: Node, _: Captures) -> None:
         if name := self._function():
-            binding = Binding(0, Rank.ASSIGNED, node, self._scope)
+            binding = Binding(0, ASSIGNED, node, self._scope)
             self._results.setdefault(name, []).append(binding)
 
     def _on_offered(self, node: Node, captures: Captures) -> None:
@@ -284,9 +295,9 @@ class Declarations:
         inside, self._scope = self._scope, self._scope.parent or self._scope
         if name := self._function():
             result = Expression(Root.SYMBOL, name, (Step.INSTANCE,))
-            self._results.setdefault(name, []).append(Binding(0, Rank.ASSIGNED, result, inside))
+            self._results.setdefault(name, []).append(Binding(0, ASSIGNED, result, inside))
             if "value" in captures:
-                value = Binding(0, Rank.ASSIGNED, captures["value"][0], inside)
+                value = Binding(0, ASSIGNED, captures["value"][0], inside)
                 self._aliases.setdefault(f"{name}.{self._text(node)}", value)
         self._scope = inside
 
@@ -295,13 +306,13 @@ class Declarations:
         self._packages[self._text(node).replace("\\", ".")] += whole.end_byte - whole.start_byte
 
     def _binding(self, captures: Captures, position: int) -> Binding:
-        rank = Rank.DECLARED
+        rank = DECLARED
         if not (found := captures.get("declared")):
-            rank, found = Rank.ASSIGNED, captures.get("value") or captures.get("each")
+            rank, found = ASSIGNED, captures.get("value") or captures.get("each")
         if position and (after := captures.get("after") or found):
             position = max(position, after[0].end_byte)
         if not found:
-            return Binding(position, Rank.UNTYPED, UNKNOWN, self._scope)
+            return Binding(position, UNTYPED, UNKNOWN, self._scope)
         binding = Binding(position, rank, found[0], self._scope)
         if "each" in captures:
             binding.steps = (Step.ITEM,)
@@ -315,12 +326,12 @@ class Declarations:
         if scope.parent:
             scope.bind(name, binding)
             self.scoped.add(name)
-        if binding.rank < Rank.IMPORTED:
+        if binding.rank < IMPORTED:
             self.local_names.add(name.lstrip("$"))
         if scope.kind in ("file", "module", "class"):
-            if binding.rank == Rank.IMPORTED:
+            if binding.rank == IMPORTED:
                 self._aliases.setdefault(scope.prefix + name, binding)
-            elif binding.rank != Rank.DEFINED:
+            elif binding.rank != DEFINED:
                 self._values.setdefault(scope.prefix + name, []).append(binding)
 
     def _on_bind(self, node: Node, captures: Captures) -> None:
@@ -332,13 +343,13 @@ class Declarations:
         self.claimed.add(node.end_byte)
         binding = self._binding(captures, node.end_byte)
         if self._syntax.importers and (imported := self._required(binding)):
-            self._add_import(node, imported, "", node)
-            binding = Binding(binding.position, Rank.IMPORTED, imported, self._scope)
+            self.imports.add(node, imported, self._scope.symbol, node.start_point[0])
+            binding = Binding(binding.position, IMPORTED, imported, self._scope)
         self._bind(self._text(node), binding)
 
     def _required(self, binding: Binding) -> Expression | None:
         """Give what a variable imports, if its value is a call such as `require("a").b`."""
-        if isinstance(binding.source, Expression) or binding.rank != Rank.ASSIGNED:
+        if isinstance(binding.source, Expression) or binding.rank != ASSIGNED:
             return None
         start = self._text(binding.source)[:20]
         if not any(word in start for word in self._syntax.importers):
@@ -354,7 +365,7 @@ class Declarations:
     def _on_receiver(self, node: Node, _: Captures) -> None:
         name, scope = self._text(node), self._scope
         if scope.parent and scope.parent.kind == "class" and (own := self.names.own(name, scope)):
-            scope.bind(name, Binding(0, Rank.DECLARED, own, scope))
+            scope.bind(name, Binding(0, DECLARED, own, scope))
 
     def _on_field(self, node: Node, captures: Captures) -> None:
         self.claimed.add(node.end_byte)
@@ -363,7 +374,7 @@ class Declarations:
     def _on_variant(self, node: Node, _: Captures) -> None:
         self.claimed.add(node.end_byte)
         own = (self._scope.own_type or UNKNOWN).then(Step.INSTANCE)
-        self._add_field(self._text(node), Binding(0, Rank.DECLARED, own, self._scope))
+        self._add_field(self._text(node), Binding(0, DECLARED, own, self._scope))
 
     def _add_field(self, name: str, binding: Binding) -> None:
         self.local_names.add(name)
@@ -382,51 +393,19 @@ class Declarations:
 
     def _export(self, name: str, value: Node) -> None:
         if name != self._text(value):
-            self._aliases.setdefault(name, Binding(0, Rank.ASSIGNED, value, self._top))
+            self._aliases.setdefault(name, Binding(0, ASSIGNED, value, self._top))
 
     def _on_everywhere(self, node: Node, _: Captures) -> None:
         self.everywhere.append(self._text(node))
 
     def _on_import(self, node: Node, captures: Captures) -> None:
-        if not self._last_import or node != self._last_import[0]:
-            self._last_import = node, captures
-            words = _WORD.finditer(self._source, node.start_byte, node.end_byte)
-            self.claimed.update(word.end() for word in words)
-        if tree := captures.get("tree"):
-            self._import_tree(node, tree[0])
-            return
-        texts = {name: self._text(nodes[0]) for name, nodes in captures.items() if name != "import"}
-        expression, name = read_import(self._syntax, texts)
-        if "whole" in texts:
-            first = expression.name.partition(".")[0]
-            self._bind(first, Binding(0, Rank.IMPORTED, Expression(Root.MODULE, first), self._top))
-        named = captures.get("member") or captures.get("default") or captures.get("from", [node])
-        self._add_import(node, expression, name, named[0])
+        for name, value in self.imports.read(node, captures, self._scope):
+            self._bind(name, Binding(0, IMPORTED, value, self._scope))
 
     def _on_specifier(self, node: Node, captures: Captures) -> None:
         """Take one name of the import around it. Outside any import, it renames an export."""
-        if self._last_import and node.start_byte < self._last_import[0].end_byte:
-            statement, around = self._last_import
-            self._on_import(statement, {"from": around["from"], **captures})
+        if around := self.imports.around(node):
+            self._on_import(around[0], {"from": around[1]["from"], **captures})
         elif "alias" in captures:
             self.claimed.add(node.end_byte)
             self._export(self._text(captures["alias"][0]), captures["member"][0])
-
-    def _import_tree(self, node: Node, tree: Node) -> None:
-        text = self._source[tree.start_byte : tree.end_byte].decode(errors="replace")
-        for (first, *rest), name, row in import_tree(text):
-            inner = self._scope.prefix and self._scope.kind == "module"
-            start = "self" if inner and first == self._syntax.outer_module else first
-            self._add_import(node, Expression(Root.MODULE, start, tuple(rest)), name, tree, row)
-
-    def _add_import(self, node: Node, value: Expression, name: str, at: Node, row: int = 0) -> None:
-        self.imports[node.start_point[0] + 1, node.end_point[0] + 1, value] = None
-        for count in range(len(value.steps), 0, -1):
-            part = Expression(value.root, value.name, value.steps[:count])
-            # In `a.Outer.inner`, the type on the way is used too.
-            if count == len(value.steps) or part.word[:1].isupper():
-                self.imported.append((part, self._scope.symbol, at.start_point[0] + 1 + row))
-        if name == "*":
-            self.stars.append(value)
-        elif name:
-            self._bind(name, Binding(0, Rank.IMPORTED, value, self._scope))

@@ -18,6 +18,7 @@ MOST_STEPS = 40
 _LONGEST_NAME = 200
 _LONGEST_TYPE = 400
 _DEEPEST_TYPE = 6
+_CALL = Step.CALL
 _LITERAL = Expression(Root.LITERAL)
 _NAME = r"[#$]?+[^\W\d][\w$]*+|\$"
 _DOTTED = re.compile(rf"(?:{_NAME})(?:\.(?:{_NAME}))*+")
@@ -59,9 +60,9 @@ class ExpressionReader:
 
     def text(self, node: Node) -> str:
         """Give the start of a node's text, which is all of any name."""
-        start = node.start_byte
-        end = min(node.end_byte, start + _LONGEST_TYPE)
-        return self._source[start:end].decode(errors="replace")
+        start, end = node.start_byte, node.end_byte
+        end = end if end - start < _LONGEST_TYPE else start + _LONGEST_TYPE
+        return self._source[start:end].decode("utf-8", "replace")
 
     def value(self, node: Node | None, depth: int = 0) -> Expression:
         """Read a chain of names, calls and indexes."""
@@ -105,7 +106,7 @@ class ExpressionReader:
                 return self.instance(first)
             text = self.text(first)
             return Expression(Root.MODULE, module_name(text)) if text[:1] in "\"'" else UNKNOWN
-        return function.then(Step.CALL)
+        return function.then(_CALL)
 
     def instance(self, node: Node) -> Expression:
         """Read a type, and give an instance of it."""

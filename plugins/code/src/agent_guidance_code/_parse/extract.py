@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from .._facts import DEFAULT, Facts, Symbol
 from . import grammars
@@ -17,6 +19,8 @@ from .syntax import Syntax
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+T = TypeVar("T")
+_EVENT = operator.itemgetter(0, 4, 5, 6)
 _RANKS = {role: rank for rank, role in enumerate((*ROLES, *REFERENCE_ROLES))}
 
 
@@ -30,11 +34,7 @@ def extract(language: str, syntax: Syntax, text: str) -> Facts:
     if syntax.open_objects:
         # A component is its file's default export, whether or not its script says so.
         own = Symbol(DEFAULT, "function", 1, 1, 1, 1, f"{language} component", "")
-        shifted = [
-            each._replace(sites=[n + (i % 2 == 0 and n >= 0) for i, n in enumerate(each.sites)])
-            for each in facts.references
-        ]
-        facts = facts._replace(symbols=[own, *facts.symbols], references=shifted)
+        facts = facts._replace(symbols=[own, *facts.symbols])
     return facts
 
 
@@ -54,11 +54,11 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     query = grammars.query(syntax.grammar, syntax.queries)
     declaring: list[tuple[int, int, int, int, str, Node, grammars.Captures]] = []
     referring: dict[str, list[grammars.Captures]] = {role: [] for role in REFERENCE_ROLES}
-    uses = referring["use"]
-    for _, captures in grammars.matches(query, root):
+    uses: list[Node] = []
+    for _, captures in _draining(grammars.matches(query, root)):
         # Over half of all matches are these.
         if "use" in captures:
-            uses.append(captures)
+            uses.append(captures["use"][0])
             continue
         rank, role = _role(*captures)
         if role in referring:
@@ -69,17 +69,17 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
             declaring.append((node.start_byte, -node.end_byte, rank, order, role, node, captures))
     declaring.sort()
     declared = Declarations(syntax, source)
-    declared.read((start, role, node, rest) for start, _, _, _, role, node, rest in declaring)
-    references = References(syntax, source, declared)
+    declared.read(map(_EVENT, _draining(declaring)))
+    events = {role: _draining(each) for role, each in referring.items()}
     facts = Facts(
         language,
-        declared.symbols,
+        declared.describer.redacted(declared.symbols),
         file_doc(source),
         _syntax_error(root),
         declared.package,
-        list(declared.imports),
-        references.read(referring),
-        declared.stars,
+        list(declared.imports.statements),
+        References(syntax, source, declared).read(events, _draining(uses)),
+        declared.imports.stars,
         declared.meanings(),
         read_routes(syntax, root, source, declared),
         " ".join(sorted(declared.local_names)),
@@ -87,6 +87,12 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     )
     declared.release()
     return facts
+
+
+def _draining(items: list[T]) -> Iterator[T]:
+    """Empty a list in order. An item is freed far faster just after its use than at the end."""
+    items.reverse()
+    return itertools.starmap(items.pop, itertools.repeat((), len(items)))
 
 
 @functools.cache
@@ -119,7 +125,7 @@ def _renumbered(facts: Facts, numbers: Sequence[int]) -> Facts:
         problem=f"{cause}{at}{true(int(line))}" if at else cause,
         imports=[(true(first), true(last), each) for first, last, each in facts.imports],
         references=[
-            each._replace(sites=[true(n) if i % 2 else n for i, n in enumerate(each.sites)])
+            each._replace(sites=[(caller, true(line)) for caller, line in each.sites])
             for each in facts.references
         ],
         routes=[each._replace(line=true(each.line)) for each in facts.routes],

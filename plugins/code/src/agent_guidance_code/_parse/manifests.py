@@ -26,23 +26,28 @@ def read_manifest(language: str, text: str) -> Facts:
     - `dependencies`: the names of the packages that it uses
     """
     try:
-        if module := _GO_MODULE.search(text):
-            return Facts(language, package=module[1])
-        try:
-            data = pyjson5.decode(redact(text) if "://" in text else text)
-        except pyjson5.Json5Exception:
-            cargo = tomllib.loads(text)
-            name = cargo.get("lib", {}).get("name") or cargo.get("package", {}).get("name", "")
-            roots = [
-                each["path"]
-                for each in (cargo.get("lib", {}), *cargo.get("bin", ()))
-                if "path" in each
-            ]
-            settings = {"roots": [*map(posixpath.normpath, roots)]}
-            return Facts(language, package=name.replace("-", "_"), settings=settings)
-        return Facts(language, package=str(data.get("name", "")), settings=_script_settings(data))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        facts = _read(language, text)
+        # JSON can spell what cannot be stored: half a surrogate pair, or a number of any size.
+        facts.dump()
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError):
         return Facts(language, problem="unreadable manifest")
+    return facts
+
+
+def _read(language: str, text: str) -> Facts:
+    if module := _GO_MODULE.search(text):
+        return Facts(language, package=module[1])
+    try:
+        data = pyjson5.decode(redact(text) if "://" in text else text)
+    except pyjson5.Json5Exception:
+        cargo = tomllib.loads(text)
+        name = cargo.get("lib", {}).get("name") or cargo.get("package", {}).get("name", "")
+        roots = [
+            each["path"] for each in (cargo.get("lib", {}), *cargo.get("bin", ())) if "path" in each
+        ]
+        settings = {"roots": [*map(posixpath.normpath, roots)]}
+        return Facts(language, package=name.replace("-", "_"), settings=settings)
+    return Facts(language, package=str(data.get("name", "")), settings=_script_settings(data))
 
 
 def _script_settings(data: Any) -> dict[str, Any]:

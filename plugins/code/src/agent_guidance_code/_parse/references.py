@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import bisect
+import collections
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from .._facts import Expression, Reference, Role, Root, Step, new_expression
 from .._signatures import Arguments
 from .declarations import Declarations
 from .expressions import dotted
-from .scopes import Binding, Rank
+from .scopes import IMPORTED, Binding
 from .symbols import read_arguments
 from .syntax import Syntax
 
@@ -29,7 +32,6 @@ REFERENCE_ROLES = (
     "maybe",
     "tokens",
     "quoted",
-    "use",
 )
 _LAST_NAME = re.compile(rb"(?<![\w$-])[\w$-]++[?!]?\Z")
 _TOKEN = re.compile(
@@ -37,6 +39,8 @@ _TOKEN = re.compile(
     rb"""(\s*+\()?"""
 )
 _PATH_PART = re.compile(rb"\w++")
+_LITERAL, _UNKNOWN, _CALLED = Root.LITERAL, Root.UNKNOWN, (Step.CALL,)
+_Kind = tuple[Expression, Role, Arguments | None]
 
 
 class References:
@@ -47,29 +51,32 @@ class References:
         self._source = source
         self._declared = declared
         self._reader = declared.reader
-        self._sites: dict[tuple[Expression, Role, Arguments | None], list[int]] = {}
+        self._claimed, self._scoped = declared.claimed, declared.scoped
+        self._starts, self._scopes = declared.starts, declared.scopes
+        self._sites: dict[_Kind, list[tuple[str, int]]] = collections.defaultdict(list)
 
-    def read(self, events: Mapping[str, list[Captures]]) -> list[Reference]:
-        """Give the references that these captures make."""
+    def read(
+        self, events: Mapping[str, Iterable[Captures]], uses: Iterable[Node]
+    ) -> list[Reference]:
+        """Give the references that these captures make, and the nodes captured as `use`."""
         declared = self._declared
-        for expression, symbol, line in declared.imported:
-            self._sites.setdefault((expression, "import", None), []).extend((symbol, line))
+        for expression, symbol, line in declared.imports.names:
+            self._sites[expression, "import", None].append((symbol, line))
         for binding, line in declared.unpacked:
             member = declared.names.value(binding)
-            member = _unknown(str(binding.steps[-1])) if member.root is Root.UNKNOWN else member
-            sites = self._sites.setdefault((member, "value", None), [])
-            sites += binding.scope.symbol, line
+            member = _unknown(str(binding.steps[-1])) if member.root is _UNKNOWN else member
+            self._sites[member, "value", None].append((binding.scope.symbol, line))
         # The first to read a name claims it, so a call is not a plain use too, nor is `b` of `a.b`.
-        for role in REFERENCE_ROLES[:-1]:
+        for role in REFERENCE_ROLES:
             handler = getattr(self, f"_on_{role}")
             for captures in events[role]:
                 handler(captures[role][0], captures)
-        self._read_uses([captures["use"][0] for captures in events["use"]])
-        return [Reference(*key, sites) for key, sites in self._sites.items()]
+        self._read_uses(uses)
+        return [tuple.__new__(Reference, (*key, sites)) for key, sites in self._sites.items()]
 
-    def _read_uses(self, nodes: list[Node]) -> None:
-        declared, source = self._declared, self._source
-        claimed, selves = declared.claimed, {each.encode() for each in self._syntax.selves}
+    def _read_uses(self, nodes: Iterable[Node]) -> None:
+        claimed, source = self._claimed, self._source
+        selves = {each.encode() for each in self._syntax.selves}
         for node in nodes:
             if (end := node.end_byte) in claimed:
                 continue
@@ -77,21 +84,21 @@ class References:
             start = node.start_byte
             if (text := source[start:end] if end - start < 200 else b"") in selves:
                 continue
-            written = dotted(text) or self._reader.value(node)
-            if written.steps or not self._is_variable(written.name, start):
+            _, name, steps = written = dotted(text) or self._reader.value(node)
+            if steps or not self._is_variable(name, start):
                 self._add(written, start, node.end_point[0] + 1, "value")
 
     def _is_variable(self, name: str, at: int) -> bool:
-        declared = self._declared
-        if name not in declared.scoped:
+        if name not in self._scoped:
             return False
-        found = declared.names.find(name, declared.scope_at(at), at, False)
-        return isinstance(found, Binding) and found.rank < Rank.IMPORTED
+        scope = self._scopes[bisect.bisect(self._starts, at) - 1]
+        found = self._declared.names.find(name, scope, at, False)
+        return isinstance(found, Binding) and found.rank < IMPORTED
 
     def _on_call(self, node: Node, captures: Captures) -> None:
         root, name, steps = written = self._reader.value(node)
         if not steps or isinstance(steps[-1], str):
-            written = new_expression((root, name, (*steps, Step.CALL)))
+            written = new_expression((root, name, steps + _CALLED))
         elif "name" not in captures:
             return
         self._add_call(written, node, captures)
@@ -113,29 +120,29 @@ class References:
             if arguments.keywords:
                 self._declared.local_names.update(arguments.keywords)
         last = captures["name"][0] if "name" in captures else node
-        self._declared.claimed.add(last.end_byte)
+        self._claimed.add(last.end_byte)
         self._add(written, node.start_byte, last.end_point[0] + 1, "call", arguments)
 
     def _on_callback(self, node: Node, _: Captures) -> None:
-        self._declared.claimed.add(node.end_byte)
+        self._claimed.add(node.end_byte)
         written = self._reader.value(node).then(Step.CALL)
         self._add(written, node.start_byte, node.end_point[0] + 1, "value")
 
     def _on_typed(self, node: Node, _: Captures) -> None:
-        if node.end_byte not in self._declared.claimed:
-            self._declared.claimed.add(node.end_byte)
+        if node.end_byte not in self._claimed:
+            self._claimed.add(node.end_byte)
             written = _bare(self._reader.instance(node))
             self._add(written, node.start_byte, node.start_point[0] + 1, "value")
 
     def _on_named(self, node: Node, captures: Captures, role: Role = "call") -> None:
         start, end = node.start_byte, node.end_byte
-        if end in self._declared.claimed:
+        if end in self._claimed:
             return
         if name := _LAST_NAME.search(self._source, max(start, end - 200), end):
             word = name[0].decode()
             if "bare" in captures and self._is_variable(word, start):
                 return
-            self._declared.claimed.add(end)
+            self._claimed.add(end)
             self._add(_unknown(word), start, node.end_point[0] + 1, role)
 
     def _on_maybe(self, node: Node, captures: Captures) -> None:
@@ -165,26 +172,27 @@ class References:
     def _add(
         self, written: Expression, at: int, line: int, role: Role, passed: Arguments | None = None
     ) -> None:
-        declared = self._declared
-        scope, expression = declared.scope_at(at), written
-        if written.name in declared.scoped or self._syntax.implicit_self or len(written.steps) > 2:
-            expression = declared.names.resolve(written, scope, at)
-            if expression is not written and str not in map(type, written.steps):
-                head = expression.steps[: len(expression.steps) - len(written.steps)]
+        scope, expression = self._scopes[bisect.bisect(self._starts, at) - 1], written
+        _, name, steps = written
+        if name in self._scoped or len(steps) > 2 or self._syntax.implicit_self:
+            expression = self._declared.names.resolve(written, scope, at)
+            if expression is not written and str not in map(type, steps):
+                head = expression.steps[: len(expression.steps) - len(steps)]
                 # A local variable counts only as another name for something: `f = g`, then `f()`.
                 if head and not isinstance(head[-1], str):
                     return
-                if role != "call" and expression.word != written.name and head[:1] == ():
+                if role != "call" and not head and expression.word != name:
                     return
-        if expression.root >= Root.LITERAL:
+        if expression.root >= _LITERAL:
             if not (word := expression.word):
                 return
-            if expression.root == Root.UNKNOWN:
+            if expression.root is _UNKNOWN:
                 expression = _unknown(word)
-        place = declared.decorated.get(line, scope.symbol)
-        self._sites.setdefault((expression, role, passed), []).extend((place, line))
+        symbol = self._declared.decorated.get(line, scope.symbol)
+        self._sites[expression, role, passed].append((symbol, line))
 
 
+@functools.lru_cache(5_000)
 def _unknown(word: str) -> Expression:
     return Expression(Root.UNKNOWN, "", (word,))
 

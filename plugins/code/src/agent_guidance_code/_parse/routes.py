@@ -157,8 +157,8 @@ class _Routes:
 
     def _of_function(self, node: Node) -> str:
         """Give what is put before the routes that the enclosing function makes."""
-        place = self._file.scope_at(node.start_byte).symbol
-        return self._prefix(self._file.symbols[place].name) if place >= 0 else ""
+        function = self._file.scope_at(node.start_byte).symbol
+        return self._prefix(function) if function else ""
 
     def _by_name(self, text: str) -> Expression:
         name = self._framework.handler_name

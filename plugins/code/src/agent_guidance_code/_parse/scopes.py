@@ -32,6 +32,11 @@ class Rank(enum.IntEnum):
     DEFINED = 4
 
 
+# Python 3.11 finds a global five times sooner than a member of an enum.
+UNTYPED, ASSIGNED, DECLARED, IMPORTED, DEFINED = Rank
+_NAME, _CALL, _INSTANCE = Root.NAME, Step.CALL, Step.INSTANCE
+
+
 class Binding:
     """A name's value from `position` on.
 
@@ -64,7 +69,7 @@ class Scope:
         kind: A `class` holds members, which bare names do not see. An `opaque` one, such as an
             object literal, has a `this` of its own that is unknown.
         prefix: What the names of symbols inside start with.
-        symbol: The place of the symbol that its calls belong to.
+        symbol: The name of the symbol that its calls belong to; empty at the top of the file.
         own_type: The type that `self` is an instance of.
         definitions: Those of `bindings` that are symbols or imports.
         generics: Its type parameters, each with an instance of its bound.
@@ -81,7 +86,7 @@ class Scope:
         self.end = end
         self.depth: int = parent.depth + 1 if parent else 0
         self.prefix: str = parent.prefix if parent else ""
-        self.symbol: int = parent.symbol if parent else -1
+        self.symbol: str = parent.symbol if parent else ""
         self.own_type: Expression | None = parent.own_type if parent and kind != "opaque" else None
         self.bindings: dict[str, list[Binding]] = {}
         self.definitions: dict[str, list[Binding]] = {}
@@ -93,7 +98,7 @@ class Scope:
             bisect.insort(self.bindings[name], binding, key=_ORDER)
         else:
             self.bindings[name] = [binding]
-        if binding.rank >= Rank.IMPORTED:
+        if binding.rank >= IMPORTED:
             bisect.insort(self.definitions.setdefault(name, []), binding, key=_ORDER)
 
     def release(self) -> None:
@@ -131,9 +136,10 @@ class Names:
         if self._hops > _MAX_HOPS:
             return UNKNOWN
         self._values[binding] = UNKNOWN
-        read = self._reader.instance if binding.rank == Rank.DECLARED else self._reader.value
+        read = self._reader.instance if binding.rank == DECLARED else self._reader.value
         self._hops += 1
-        found = self.resolve(read(source).then(*binding.steps), binding.scope, source.start_byte)
+        written = read(source).then(*binding.steps) if binding.steps else read(source)
+        found = self.resolve(written, binding.scope, source.start_byte)
         self._hops -= 1
         self._values[binding] = found = found if len(found.steps) < MOST_STEPS else UNKNOWN
         return found
@@ -146,11 +152,11 @@ class Names:
                 self.resolve(s, scope, at) if isinstance(s, Expression) else s for s in steps
             )
             written = Expression(root, name, steps)
-        if root is not Root.NAME:
+        if root is not _NAME:
             return written
         first = steps[0] if steps else None
         # Where methods and variables have separate names, a variable is never what is called.
-        defined = first is Step.INSTANCE or (first is Step.CALL and self._syntax.implicit_self)
+        defined = first is _INSTANCE or (first is _CALL and self._syntax.implicit_self)
         found = self.find(name, scope, at, defined)
         if isinstance(found, Binding):
             head = self.value(found)
@@ -185,7 +191,7 @@ class Names:
             return None
         if word in self._syntax.own_types:
             return scope.own_type
-        return scope.own_type.then(Step.BASES if word in self._syntax.supers else Step.INSTANCE)
+        return scope.own_type.then(Step.BASES if word in self._syntax.supers else _INSTANCE)
 
     def find(self, name: str, innermost: Scope, at: int, defined: bool) -> Binding | Scope | None:
         """Give a name's local binding, or else the class that it may be a member of."""
@@ -193,34 +199,36 @@ class Names:
         while scope.parent:
             if name in scope.generics:
                 return scope.generics[name]
-            if scope.kind == "class" and self._syntax.implicit_self:
+            if (kind := scope.kind) == "class" and self._syntax.implicit_self:
                 holder = holder or scope
-            elif scope.kind != "class" or (scope is innermost and self._syntax.class_bodies_run):
+            elif kind != "class" or (scope is innermost and self._syntax.class_bodies_run):
                 if found := (scope.definitions if defined else scope.bindings).get(name):
+                    if len(found) == 1 and found[0].position <= at:
+                        return found[0]
                     if count := bisect.bisect(found, at, key=_POSITION):
                         return found[0] if count == 1 else self._surest(found, count - 1, at)
                     if later:
                         return found[0]
                 # A function may run after any statement of the scopes around it.
-                later = later or scope.kind in ("function", "closure")
+                later = later or kind in ("function", "closure")
             scope = scope.parent
         return holder
 
     def _surest(self, bindings: list[Binding], place: int, at: int) -> Binding:
         """Give the latest binding, unless it is in a branch and the one before it disagrees."""
         latest = bindings[place]
-        if latest.rank != Rank.ASSIGNED or isinstance(latest.source, Expression):
+        if latest.rank != ASSIGNED or isinstance(latest.source, Expression):
             return latest
         if self._indent(latest.source.start_byte) <= self._indent(at):
             return latest
         earlier = bindings[place - 1]
         if earlier.position == latest.position:
             return latest
-        if earlier.rank == Rank.DECLARED:
+        if earlier.rank == DECLARED:
             return earlier
         if (before := self.value(earlier)) in NOTHING or before == self.value(latest):
             return latest
-        return Binding(0, Rank.UNTYPED, UNKNOWN, latest.scope)
+        return Binding(0, UNTYPED, UNKNOWN, latest.scope)
 
     def _indent(self, at: int) -> int:
         line = self._source[max(at - 200, 0) : at].rpartition(b"\n")[2]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agent_guidance import find_secret, redact
@@ -29,7 +29,7 @@ _WORD = re.compile(r"\w++")
 _DEFAULT = re.compile(r"=(?!>)")
 _ONLY_NAMES = re.compile(rb"\([\w\s,*]*+\)")
 _NOT_BY_POSITION = re.compile(rb"[=*#/:]|\.\.\.")
-_BY_POSITION = [Arguments(count) for count in range(10)]
+_arguments = functools.lru_cache(2_000)(Arguments)
 _SPREAD = re.compile(rb"\*|\.\.\.")
 _KEYWORD = re.compile(rb"(\w++)\s*+(?:=(?![=>])|:(?!:))")
 # The types of node that grammars use for `*rest`, and for an argument that may have a name.
@@ -37,27 +37,31 @@ _SPREADS = frozenset({"list_splat", "dictionary_splat", "spread_element", "varia
 _WRAPPED = frozenset({"keyword_argument", "argument", "value_argument"})
 
 
-def _gist(raw: bytes, *, comment: bool, clean: Callable[[str], str] = redact) -> str:
+def _paragraph(raw: bytes, *, comment: bool) -> str:
     text = raw[:_LONGEST_READ].decode(errors="replace")
     text = _DECORATION.sub("", text) if comment else text
-    return " ".join(clean(_PARAGRAPH.split(text.strip(), 1)[0]).split())[:_LONGEST_DOC]
+    return _PARAGRAPH.split(text.strip(), 1)[0]
+
+
+def _gist(paragraph: str) -> str:
+    return " ".join(paragraph.split())[:_LONGEST_DOC]
 
 
 def file_doc(source: bytes) -> str:
     """Give the gist of a file's docstring, or of its first comment that is no licence."""
     if found := _DOCSTRING.match(source, 0, _LONGEST_READ):
-        return _gist(found[2], comment=False)
+        return _gist(redact(_paragraph(found[2], comment=False)))
     for block in re.split(rb"\n[ \t]*+\n\s*+", source[:_LONGEST_READ].lstrip())[:3]:
         lines = [line for line in block.split(b"\n") if _COMMENT.match(line)]
         if not _COMMENT.match(block):
             break
         if not _LICENCE.search(block.decode(errors="replace")):
-            return _gist(b"\n".join(lines), comment=True)
+            return _gist(redact(_paragraph(b"\n".join(lines), comment=True)))
     return ""
 
 
 class Describer:
-    """Makes the symbols of one file."""
+    """Makes the symbols of one file. They may hold secrets until they have been `redacted`."""
 
     def __init__(self, source: bytes) -> None:
         self._source = source
@@ -65,30 +69,39 @@ class Describer:
         self._leads: dict[int, tuple[int, str]] = {}
         self._decorators: dict[int, int] = {}
         self._last_top = -1
-        # One look at the whole file is far quicker than one at each signature and comment.
-        self._clean: Callable[[str], str] = str
-        if find_secret(source.decode()):
-            self._clean = redact
+        self._texts: list[tuple[str, str]] = []
 
-    def symbol(self, name: str, kind: str, row: int, head: bytes, last: int, top: int) -> Symbol:
+    def symbol(
+        self,
+        name: str,
+        kind: str,
+        row: int,
+        head: bytes,
+        last: int,
+        top: int,
+        docstring: bytes | None = None,
+        parameters: tuple[Parameter, ...] | None = None,
+    ) -> Symbol:
         """Make a symbol that starts in the row `top` with `head`, and has its name in `row`."""
         if top not in self._leads:
             self._leads[top] = self._lead(top)
         first, doc = self._leads[top]
+        doc = doc if docstring is None else _paragraph(docstring, comment=False)
         last = max(row + 1, last)
         head_line = min(max(row, top + head.count(b"\n")) + 1, last)
-        return Symbol(
-            name,
-            kind,
-            row + 1,
-            last,
-            first + 1,
-            head_line,
-            _signature(self._clean(head.decode(errors="replace"))),
-            doc,
-        )
+        self._texts.append((text := head.decode(errors="replace"), doc))
+        lines = row + 1, last, first + 1, head_line
+        return Symbol(name, kind, *lines, _signature(text), doc and _gist(doc), parameters)
 
-    def node(self, name: str, kind: str, node: Node, named: Node, inner: Node) -> Symbol:
+    def node(
+        self,
+        name: str,
+        kind: str,
+        node: Node,
+        named: Node,
+        inner: Node,
+        parameters: tuple[Parameter, ...] | None,
+    ) -> Symbol:
         """Make the symbol for `node`, whose name is `named` and whose body is that of `inner`."""
         source, start, (bottom, column) = self._source, node.start_byte, node.end_point
         stop, docstring = min(node.end_byte, start + _LONGEST_READ), None
@@ -100,22 +113,26 @@ class Describer:
             docstring = _DOCSTRING.match(source, begins, begins + 1_000)
         elif (line_end := source.find(b"\n", named.end_byte, stop)) >= 0:
             stop = line_end
-        rows = named.start_point[0], node.start_point[0]
-        symbol = self.symbol(
-            name, kind, rows[0], source[start:stop], bottom + bool(column), rows[1]
-        )
-        return (
-            symbol._replace(doc=_gist(docstring[2], comment=False, clean=self._clean))
-            if docstring
-            else symbol
-        )
+        row, top, last = named.start_point[0], node.start_point[0], bottom + bool(column)
+        doc = docstring[2] if docstring else None
+        return self.symbol(name, kind, row, source[start:stop], last, top, doc, parameters)
+
+    def redacted(self, symbols: Sequence[Symbol]) -> Sequence[Symbol]:
+        """Given all the symbols that were made, in order, give them without secrets."""
+        # One look at all the text is far quicker than one at each signature and comment.
+        if not find_secret("\n\n".join([text for pair in self._texts for text in pair])):
+            return symbols
+        return [
+            symbol._replace(signature=_signature(redact(head)), doc=_gist(redact(doc)))
+            for symbol, (head, doc) in zip(symbols, self._texts, strict=True)
+        ]
 
     def decorator(self, node: Node) -> None:
         """Note a decorator, which belongs to the definition below it."""
         self._decorators[node.end_point[0]] = node.start_point[0]
 
     def _lead(self, top: int) -> tuple[int, str]:
-        """Give the row where the decorators and comment above a row start, and its gist."""
+        """Give the row where the decorators and comment above a row start, and its paragraph."""
         lines, floor, self._last_top = self._lines, min(self._last_top + 1, top), top
         first = below = top
         while first > floor:
@@ -129,7 +146,7 @@ class Describer:
                 break
         rows = range(first, below if first < below else top)
         comment = [lines[row] for row in rows[:20] if _COMMENT.match(lines[row])]
-        return first, _gist(b"\n".join(comment), comment=True, clean=self._clean) if comment else ""
+        return first, _paragraph(b"\n".join(comment), comment=True) if comment else ""
 
 
 def _head_end(node: Node, body: Node, head: bytes) -> int:
@@ -149,7 +166,8 @@ def _body(node: Node) -> Node | None:
 
 
 def _signature(head: str) -> str:
-    text = _ANNOTATIONS.sub("", " ".join(head.split()))
+    text = " ".join(head.split())
+    text = _ANNOTATIONS.sub("", text) if text.startswith(("@", "#", "[")) else text
     text = text.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:;")
     return text[:_LONGEST_SIGNATURE] + "…" if len(text) > _LONGEST_SIGNATURE else text
 
@@ -203,10 +221,9 @@ def _parameters(texts: tuple[bytes, ...], name_last: bool, method: bool) -> tupl
 
 def read_arguments(node: Node, source: bytes) -> Arguments:
     """Read the list of a call's arguments."""
-    count, start, end = node.named_child_count, node.start_byte, node.end_byte
-    short = count < len(_BY_POSITION) and end - start < 300
-    if short and not _NOT_BY_POSITION.search(source, start, end):
-        return _BY_POSITION[count]
+    start, end = node.byte_range
+    if end - start < 300 and not _NOT_BY_POSITION.search(source, start, end):
+        return _arguments(node.named_child_count)
     positional, keywords, spread = 0, [], False
     for child in node.named_children:
         kind = child.type
@@ -218,4 +235,4 @@ def read_arguments(node: Node, source: bytes) -> Arguments:
             spread = True
         elif not child.is_extra:
             positional += 1
-    return Arguments(positional, tuple(keywords), spread)
+    return _arguments(positional, tuple(keywords), spread)

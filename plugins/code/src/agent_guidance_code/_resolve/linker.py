@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -27,6 +28,8 @@ from .rules import VARIABLES
 from .values import FIELD, OPAQUE, Defined, Instance, Module, Package, Value
 from .world import World
 
+_UNKNOWN = Root.UNKNOWN
+_new_use = functools.partial(tuple.__new__, Use)
 _NO_URL = re.compile(r"(?:^|/)(?:\([^/()]*+\)|@[^/@]*+|index$)")
 
 
@@ -38,8 +41,6 @@ class Linker:
         self._path = path
         self._facts = facts
         self._rules = world.rules(path)
-        # The last stands for the top of the file, whose place is -1.
-        self._callers = [*(symbol.name for symbol in facts.symbols), ""]
         self._trails: dict[Expression, list[Value | None]] = {}
         self._receivers: dict[object, list[Value | None]] = {}
 
@@ -67,7 +68,7 @@ class Linker:
         place = len(steps)
         while place and not isinstance(steps[place - 1], str):
             place -= 1
-        if expression not in self._trails:
+        if not (trail := self._trails.get(expression)):
             # Many expressions take different members of one receiver, such as `self`.
             receiver = root, name, steps[: place - 1]
             start = self._receivers.get(receiver, ()) if place else ()
@@ -76,7 +77,7 @@ class Linker:
             )
             if place and not start:
                 self._receivers[receiver] = trail[:place]
-        return self._trails[expression], place
+        return trail, place
 
     def _imported(self, expression: Expression) -> str:
         """Give the last module on the way to what is imported, or else the file that defines it."""
@@ -86,27 +87,28 @@ class Linker:
         return modules[-1] if modules else next(defining, "")
 
     def _uses(self, reference: Reference) -> Iterator[Use]:
-        expression, role, arguments, flat = reference
-        callers, rules, word = self._callers, self._rules, expression.word
-        sites = list(zip(map(callers.__getitem__, flat[::2]), flat[1::2], strict=True))
-        if expression.root is Root.UNKNOWN or not rules.resolves:
-            sole = rules.sole(word) if role == "call" and not rules.resolves else None
-            yield Use(*(sole[:2] if sole else ("", word)), "possible", role, arguments, sites)
+        expression, role, arguments, sites = reference
+        rules, called = self._rules, role == "call"
+        if expression.root is _UNKNOWN or not rules.resolves:
+            word = expression.word
+            sole = rules.sole(word) if called and not rules.resolves else None
+            path, target = sole[:2] if sole else ("", word)
+            yield _new_use((path, target, "possible", role, arguments, sites))
             return
         trail, place = self._named(expression)
-        word = word.removesuffix("!")
+        word = str(expression.steps[place - 1] if place else expression.word).removesuffix("!")
         value = trail[place]
-        receiver = rules.value_of(trail[place - 1]) if place and role == "call" else None
-        if role == "call" or word == DEFAULT:
+        if called or word == DEFAULT:
             value = rules.runnable(value)
         if isinstance(value, Defined) and value.kind == "method" and arguments:
+            receiver = rules.value_of(trail[place - 1]) if place and called else None
             if rules.overloads:
                 value = self._overload(
                     value, receiver, arguments.positional + len(arguments.keywords)
                 )
             if isinstance(receiver, Defined) and receiver.kind in TYPES:
                 arguments = arguments._replace(unbound=True)
-        if isinstance(value, Defined) and value.kind in VARIABLES and role == "call":
+        if called and isinstance(value, Defined) and value.kind in VARIABLES:
             # A variable that holds a function is used, and the function is called.
             held = rules.runnable(rules.value_of(value))
             if isinstance(held, Defined) and held.kind in TYPES | CALLABLES:
@@ -115,7 +117,7 @@ class Linker:
                 value = None
             arguments = None
         if word or isinstance(value, Defined):
-            yield Use(*self._target(value, word), role, arguments, sites)
+            yield _new_use((*self._target(value, word), role, arguments, sites))
 
     def _target(self, value: Value | None, word: str) -> tuple[str, str, Certainty]:
         if isinstance(value, Defined):

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from .world import World
 
 _MOST_ANCESTORS = 60
+# Python 3.11 finds a global five times sooner than a member of an enum.
+_NAME, _MODULE, _SYMBOL, _ENCLOSED, _LITERAL, _UNKNOWN = Root
+_CALL, _INSTANCE, _BASES, _ITEM = Step
 VARIABLES = frozenset({"constant", FIELD})
 Next = str | Step | Expression | None
 """The step after a name. Where a field and a method share a name, it tells which is meant."""
@@ -74,7 +77,7 @@ class Rules:
         value = trail[-1]
         for place in range(len(trail), len(following) if count is None else count + 1):
             step = steps[place - 1]
-            if root is Root.ENCLOSED and place == 1:
+            if root is _ENCLOSED and place == 1:
                 value = self.enclosed(path, name, str(step), following[1])
             elif isinstance(step, str):
                 value = self.member(path, self.value_of(value), step, following[place])
@@ -86,13 +89,13 @@ class Rules:
         return trail
 
     def _root(self, path: str, root: Root, name: str, following: Next) -> Value | None:
-        if root is Root.NAME:
+        if root is _NAME:
             return self.top_name(path, name, following)
-        if root is Root.SYMBOL:
+        if root is _SYMBOL:
             return self.symbol(path, name)
-        if root is Root.MODULE:
+        if root is _MODULE:
             return self.imported(path, name)
-        return LibraryInstance() if root is Root.LITERAL else None
+        return LibraryInstance() if root is _LITERAL else None
 
     def evaluate(self, path: str, expression: Expression) -> Value | None:
         """Give the value of an expression in a file, which may be of another language."""
@@ -105,9 +108,9 @@ class Rules:
         if value.kind not in VARIABLES:
             return None if value.kind == OPAQUE else value
         expression = self.meaning(value).value
-        if expression is None or expression.root is Root.UNKNOWN:
+        if expression is None or expression.root is _UNKNOWN:
             return None
-        if expression == (Root.SYMBOL, value.name, ()):
+        if expression == (_SYMBOL, value.name, ()):
             return value._replace(kind="module")
         evaluate = functools.partial(self.evaluate, value.path, expression)
         return self.world.remember(("value", value), evaluate, None)
@@ -125,7 +128,7 @@ class Rules:
         kind, meaning = self.world.entry(path, name)
         if meaning.alias and (not kind or self.alias_wins(name, meaning.alias)):
             alias, rules = meaning.alias, self.world.rules(path)
-            if following is Step.CALL and self.fields_apart:
+            if following is _CALL and self.fields_apart:
                 alias = alias.then(Step.CALL)
             place = len(meaning.alias.steps)
             found = self.world.remember(
@@ -137,7 +140,7 @@ class Rules:
                 None,
             )
             return found or (Defined(path, name, kind) if kind else None)
-        if kind == "method" and meaning.value and self.fields_apart and following is not Step.CALL:
+        if kind == "method" and meaning.value and self.fields_apart and following is not _CALL:
             kind = None
         if kind:
             return Defined(path, name, kind)
@@ -232,23 +235,23 @@ class Rules:
     def _apply(self, named: Value | None, step: Step) -> Value | None:
         if (value := self.runnable(self.value_of(named))) is None:
             return None
-        if step is Step.ITEM:
+        if step is _ITEM:
             if isinstance(value, Instance):
                 value = self._underlying(value) or value
             return value.holds if isinstance(value, Instance | LibraryInstance) else None
         match value:
-            case Defined() if value.kind in CALLABLES and step is Step.CALL:
+            case Defined() if value.kind in CALLABLES and step is _CALL:
                 if result := self.meaning(value).result:
                     evaluate = functools.partial(self.evaluate, value.path, result)
                     return self.world.remember(("result", value), evaluate, None)
             case Defined():
-                return Instance(value, inherited=step is Step.BASES)
-            case Instance() if step is Step.INSTANCE:
+                return Instance(value, inherited=step is _BASES)
+            case Instance() if step is _INSTANCE:
                 # A property that is named after its type hides the type.
                 return value
-            case Library(name) if step is Step.INSTANCE or self.constructs(name):
+            case Library(name) if step is _INSTANCE or self.constructs(name):
                 return LibraryInstance(name)
-            case Package(name) if step is Step.INSTANCE:
+            case Package(name) if step is _INSTANCE:
                 return LibraryInstance(name)
             case LibraryMember(owner, name) if name in self.item_methods:
                 return owner.holds
@@ -281,14 +284,23 @@ class Rules:
 
         return self.world.remember(("lineage", type_), merge, [type_])
 
-    def inherited(self, type_: Defined, name: str, following: Next, skip: int = 0) -> Value | None:
-        """Give a member that a type or one of its ancestors defines."""
+    def inherited(
+        self, type_: Defined, name: str, following: Next, skip: bool = False
+    ) -> Value | None:
+        """Give a member that a type defines, unless that is to be skipped, or else an ancestor."""
+
+        def first(types: Sequence[Defined]) -> Value | None:
+            return next(filter(None, (self.own_member(e, name, following) for e in types)), None)
 
         def find() -> Value | None:
-            members = (self.own_member(e, name, following) for e in self.lineage(type_)[skip:])
-            return next(filter(None, members), None)
+            own, *above = self.lineage(type_)
+            if not skip and (found := self.own_member(own, name, following)):
+                return found
+            # Many types have the same ancestors.
+            question = (*above, name, following is _CALL)
+            return self.world.remember(question, lambda: first(above), None) if above else None
 
-        return self.world.remember((type_, name, following is Step.CALL, skip), find, None)
+        return self.world.remember((type_, name, following is _CALL, skip), find, None)
 
     def own_member(self, type_: Defined, name: str, following: Next = Step.CALL) -> Value | None:
         """Give a member that the type itself defines."""
@@ -397,7 +409,7 @@ def _may_mean(member: Value, name: str, following: Next) -> bool:
     """Whether a bare name may mean a member: a type is no method, and a method is called."""
     if not isinstance(member, Defined) or member.kind in TYPES:
         return True
-    if following is Step.INSTANCE or member.name.split(".")[-2:] == [name, name]:
+    if following is _INSTANCE or member.name.split(".")[-2:] == [name, name]:
         return False
     return member.kind != "method" or not isinstance(following, str)
 
