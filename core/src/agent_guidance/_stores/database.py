@@ -43,17 +43,13 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
 
-    @contextlib.contextmanager
-    def read(self) -> Iterator[sqlite3.Connection]:
+    def read(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
         """Use the connection, seeing one state of the file throughout."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+        return self._transaction("BEGIN")
 
-    @contextlib.contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
+    def write(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
         """Use the connection as the only writer; commit at the end, or roll back on an error."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+        return self._transaction("BEGIN IMMEDIATE")
 
     def copy_from(self, path: Path) -> None:
         """Become a copy of another file of the same format, if that exists."""

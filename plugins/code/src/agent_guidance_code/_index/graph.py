@@ -87,6 +87,33 @@ class Site(NamedTuple):
     arguments: Arguments | None
 
 
+class StoredLinks(NamedTuple):
+    """A file's links with its uses packed, as rows that the garbage collector need not visit.
+
+    Attributes:
+        uses: For each target its path, name and last name, whether it is called, and its uses.
+        rest: The links without their uses.
+    """
+
+    uses: list[tuple[str, str, str, int, bytes]]
+    rest: Links
+
+    @classmethod
+    def of(cls, links: Links) -> StoredLinks:
+        """Pack what a resolver gave."""
+        grouped: dict[Key, list[object]] = collections.defaultdict(list)
+        for use in links.uses:
+            grouped[use[:2]].append(use[2:])
+        called = {
+            u[:2] for u in links.uses if u.path and u.role == "call" and u.certainty != "other"
+        }
+        pack = packer()
+        rows = [
+            (*key, last_part(key[1]), int(key in called), pack(e)) for key, e in grouped.items()
+        ]
+        return cls(rows, links._replace(uses=()))
+
+
 class Graph:
     """A cache that threads share."""
 
@@ -285,7 +312,7 @@ class Graph:
             db.execute("UPDATE state SET mark = ?", [mark])
         return True
 
-    def link(self, links: Mapping[str, Links], mark: str) -> bool:
+    def link(self, links: Mapping[str, StoredLinks], mark: str) -> bool:
         """Store files' links, unless another process has stored files since `mark`."""
         with self.database.write() as db:
             if self.mark != mark:
@@ -343,7 +370,8 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> None:
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def _insert_links(db: sqlite3.Connection, file: int, links: Links) -> None:
+def _insert_links(db: sqlite3.Connection, file: int, stored: StoredLinks) -> None:
+    uses, links = stored
     db.execute("INSERT INTO linked VALUES (?, ?)", [file, array("I", links.depends).tobytes()])
     db.executemany("INSERT INTO imports VALUES (?, ?)", [(file, path) for path in links.imports])
     bases = [(file, *each) for each in (*links.inherits, *links.overrides, *links.other_bases)]
@@ -351,10 +379,4 @@ def _insert_links(db: sqlite3.Connection, file: int, links: Links) -> None:
     db.executemany(
         "INSERT INTO routes VALUES (?, ?, ?, ?, ?, ?)", [(file, *e) for e in links.routes]
     )
-    grouped: dict[Key, list[object]] = collections.defaultdict(list)
-    for use in links.uses:
-        grouped[use[:2]].append(use[2:])
-    called = {u[:2] for u in links.uses if u.role == "call" and u.path and u.certainty != "other"}
-    pack = packer()
-    rows = [(file, *k, last_part(k[1]), int(k in called), pack(e)) for k, e in grouped.items()]
-    db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO uses VALUES (?, ?, ?, ?, ?, ?)", [(file, *each) for each in uses])

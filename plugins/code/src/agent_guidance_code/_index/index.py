@@ -10,28 +10,24 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import attrs
 from agent_guidance import GuidanceError, Listing, Progress, Project, Services, describe
 
-from .._facts import Facts, Links
-from .._languages import MAX_SOURCE_BYTES, add_languages, language_of
+from .._languages import add_languages, language_of
 from .._resolver import Resolver
 from .._settings import Settings
 from .backlog import Backlog, taking
 from .caches import Caches
 from .caches import search_indexes as search_indexes
-from .contents import ContentCache, digest_of
+from .contents import ContentCache
 from .documents import DATA_BYTES, chunks, summary
 from .files import Files
-from .graph import Entry
+from .graph import Entry, StoredLinks
+from .known import Known, examine, filter_key, recall
 from .parser import Parser
-from .text import BINARY, HEAD_BYTES, HUGE, encoding_fault, is_binary, unfit
-from .words import word_filter
 
 log = logging.getLogger(__name__)
-UNREADABLE = "a link, or unreadable"
 IDLE_SECONDS = 900
 _BATCH_BYTES = 900_000
 _BATCH_FILES = 500
@@ -39,25 +35,10 @@ _LINKED_AT_ONCE = 40
 _STORED_AT_ONCE = 10_000
 _MOST_FILES_A_SECOND = 2_000
 _CANCEL_SECONDS = 0.2
-_UNFILTERED = UNREADABLE, BINARY, HUGE
 
 
 class _OvertakenError(Exception):
     """The cache was deleted, or another process wrote to it."""
-
-
-class Known(NamedTuple):
-    """What the index holds of a file.
-
-    Attributes:
-        stamp: The listing's stamp when the file was read; empty if it must be read again.
-        words: Its word filter; empty if it has none.
-    """
-
-    stamp: tuple[int, ...]
-    digest: str = ""
-    problem: str = ""
-    words: bytes = b""
 
 
 def open_index(services: Services) -> CodeIndex:
@@ -104,6 +85,7 @@ class CodeIndex:
         self._linking: Iterator[int] | None = None
         self._parsed: set[str] = set()
         self._mark = ""
+        self._finished: tuple[Listing | None, str] = None, ""
         self._turn = threading.Condition()
         # Each wait takes a ticket. A stage that is reached serves all tickets taken before the
         # files were last listed, and gives them the mark of that moment.
@@ -136,6 +118,10 @@ class CodeIndex:
             impatient: Give up at once if far more files are new than can be read in time.
             whole: Wait for everything, data files included.
         """
+        listing, mark = self._finished
+        # Usually nothing has changed, and waking the thread to say so would take most of the call.
+        if listing and listing is self.listing() and self._caches.marks() == {mark}:
+            return mark
         stage = "complete" if whole else "linked" if links else "searchable"
         deadline, cancelled = time.monotonic() + seconds, getattr(self._calls, "cancelled", None)
         with self._turn:
@@ -180,7 +166,7 @@ class CodeIndex:
             try:
                 self._update()
             except Exception as error:
-                self._mark = ""
+                self._mark, self._finished = "", (None, "")
                 if isinstance(error, _OvertakenError) or getattr(error, "code", "") == "CACHE_LOST":
                     continue
                 if not isinstance(error, GuidanceError):
@@ -193,6 +179,7 @@ class CodeIndex:
                     if self._is_in_place():
                         self._since = time.monotonic()
                         break
+        self._finished = None, ""
         self.graph.database.close()
 
     def _is_wanted(self) -> bool:
@@ -227,6 +214,7 @@ class CodeIndex:
             self.built = self.built or searchable
             if complete:
                 self.progress = Progress(len(self.known), len(self.known))
+            self._finished = self._listing if complete else None, self._mark
             stages = {"searchable": searchable, "linked": linked, "complete": complete}
             self._announce(ticket, [stage for stage, reached in stages.items() if reached])
             if complete:
@@ -244,26 +232,13 @@ class CodeIndex:
             raise _OvertakenError
 
     def _reload(self) -> None:
-        """Trust what the graph and both search indexes agree on; the rest is read again."""
+        """Start from what the caches hold."""
         self._caches.prepare()
         marks = self._caches.marks()
-        with self.graph.database.read():
-            self._mark = self.graph.mark
-            rows = self.graph.rows("SELECT path, stamp, digest, lines, problem FROM files")
-        chunked, summed = self._caches.chunks.versions(), self._caches.files.versions()
-        filters = self._contents.get([_filter_key(row[2]) for row in rows])
-        known = dict.fromkeys([*chunked, *summed], Known(()))
-        for path, stamp, digest, lines, problem in rows:
-            words = filters.get(_filter_key(digest), b"")
-            if lines and not chunked.get(path) == summed.get(path) == digest:
-                known[path] = Known(())
-            elif words or problem in _UNFILTERED:
-                known[path] = Known(tuple(map(int, stamp.split())), digest, problem, words)
-            else:
-                known[path] = Known((), digest, problem)
+        self._mark, known, stored = recall(self._caches, self._contents)
         self.known, self._listing, self._linking = known, None, self._link()
         self.version += 1
-        self._parsed = {row[0] for row in rows if language_of(row[0])}
+        self._parsed = set(filter(language_of, stored))
         self.built = self.built and any(each.digest for each in known.values())
         if not self._mark or marks != {self._mark}:
             self._write([], [], {}, origin=secrets.token_hex(8))
@@ -294,14 +269,14 @@ class CodeIndex:
     def _read(self, queue: list[str]) -> None:
         """Bring a batch of a queue's files up to date."""
         assert self._listing
-        files, size = Files(self.project.root), 0
+        files, stamps, size = Files(self.project.root), self._listing.files, 0
         fresh: dict[str, Known] = {}
         contents: dict[str, bytes] = {}
         for path in taking(queue):
-            fresh[path], content = self._examine(files, path, self._listing.files[path])
+            fresh[path], content = examine(files, path, stamps[path], self.known.get(path))
             if content is not None:
-                contents[path] = content
-                size += len(content) + len(fresh[path].words)
+                contents[path] = content[:DATA_BYTES] if path in self._backlog.in_part else content
+                size += len(contents[path]) + len(fresh[path].words)
             if (
                 size > _BATCH_BYTES
                 or len(contents) >= _BATCH_FILES
@@ -311,41 +286,19 @@ class CodeIndex:
         new = {path: each for path, each in fresh.items() if each.words}
         old = {path: self.known[path].words for path in new if path in self.known}
         self._contents.put(
-            {_filter_key(e.digest): e.words for path, e in new.items() if old.get(path) != e.words}
+            {filter_key(e.digest): e.words for path, e in new.items() if old.get(path) != e.words}
         )
         if contents:
             parsed = dict(
                 self._parser.parse(each for each in contents.items() if language_of(each[0]))
             )
-            entries = [_entry(p, fresh[p], text, parsed.get(p)) for p, text in contents.items()]
+            entries = [fresh[p].entry(p, text, parsed.get(p)) for p, text in contents.items()]
             self._write(entries, [], contents)
-        if touched := {p: _stamp_text(each) for p, each in fresh.items() if p not in contents}:
+        if touched := {p: each.stamp_text for p, each in fresh.items() if p not in contents}:
             self.graph.restamp(touched)
         self.known.update(fresh)
         self.version += 1
         self._count_backlog()
-
-    def _examine(
-        self, files: Files, path: str, stamp: tuple[int, ...]
-    ) -> tuple[Known, bytes | None]:
-        """Read a file. If its content is new, also give what there is to parse and rank of it."""
-        old = self.known.get(path)
-        huge = stamp[0] > MAX_SOURCE_BYTES
-        content = files.read(path, size=HEAD_BYTES if huge else MAX_SOURCE_BYTES + 1)
-        if content is None or huge:
-            problem = UNREADABLE if content is None else BINARY if is_binary(content) else HUGE
-            return Known(stamp, problem, problem), None if old and old.digest == problem else b""
-        digest = digest_of(content)
-        if old and old.digest == digest and (old.words or old.problem in _UNFILTERED):
-            return old._replace(stamp=stamp), None
-        problem = unfit(content)
-        words = b"" if problem in _UNFILTERED else word_filter(content)
-        known = Known(stamp, digest, problem or encoding_fault(content), words)
-        if old and old.digest == digest:
-            return known, None
-        if problem:
-            return known, b""
-        return known, content[:DATA_BYTES] if path in self._backlog.in_part else content
 
     def _write(
         self,
@@ -379,11 +332,12 @@ class CodeIndex:
         paths = self.graph.unlinked()
         load = functools.lru_cache(4)(self.graph.facts)
         resolver = Resolver(self._parsed, load, self.graph.declaring, self.graph.ending)
-        links: dict[str, Links] = {}
+        links: dict[str, StoredLinks] = {}
         for start in range(0, len(paths), _LINKED_AT_ONCE):
             if start:
                 yield start
-            links |= {p: resolver.resolve(p) for p in paths[start : start + _LINKED_AT_ONCE]}
+            for path in paths[start : start + _LINKED_AT_ONCE]:
+                links[path] = StoredLinks.of(resolver.resolve(path))
             # Each commit rewrites most pages of the table's index, so there are few.
             if (
                 paths[-1] in links
@@ -398,20 +352,3 @@ class CodeIndex:
 
 def _origin(mark: str) -> str:
     return mark.partition(" ")[0]
-
-
-def _filter_key(digest: str) -> str:
-    return f"words {digest}"
-
-
-def _stamp_text(known: Known) -> str:
-    return " ".join(map(str, known.stamp))
-
-
-def _entry(path: str, known: Known, content: bytes, dumped: bytes | None) -> Entry:
-    lines = content.count(b"\n") + (content[-1:] not in b"\n")
-    entry = Entry(path, _stamp_text(known), known.digest, lines, known.problem)
-    if dumped is None:
-        return entry
-    facts = Facts.load(dumped)
-    return entry._replace(problem=entry.problem or facts.problem, facts=facts, dumped=dumped)

@@ -6,6 +6,8 @@ does not explain, so that no gap in a parser can hide a use.
 
 from __future__ import annotations
 
+import functools
+import itertools
 import operator
 import re
 from collections.abc import Iterable, Sequence
@@ -79,10 +81,16 @@ def take_account(services: Services, graph: Graph, symbols: Sequence[Definition]
     barred = related - {e.path for e in symbols} if _are_file_private(graph, symbols) else set()
     related -= barred
     possible = [site for site in unknown if site.source in related]
+    homes: dict[str, list[str]] = {}
+    for namesake in namesakes:
+        homes.setdefault(namesake.name, []).append(namesake.path)
+    calls = functools.cache(functools.partial(_calls, graph))
     found = []
     for symbol in symbols:
-        kin, own = find_kin(graph, symbol, namesakes), by_target.get(symbol[:2], [])
-        own = [*own, *(site for built in kin.built for site in _constructions(graph, built))]
+        kin, own = find_kin(graph, symbol, homes), [*by_target.get(symbol[:2], ())]
+        for built in kin.built:
+            of_word = calls(last_part(built[1]))
+            own += of_word.get(built, []) + of_word.get(None, [])
         possible += [site for site in own if site.certainty == "possible"]
         possible += [site for twin in kin.twins for site in by_target.get(twin, ())]
         through = {base: by_target.get(base, []) for base in kin.above}
@@ -126,10 +134,13 @@ def usages(services: Services, graph: Graph, symbol: Key) -> list[Usage]:
     ]
 
 
-def _constructions(graph: Graph, type_: Key) -> list[Site]:
-    word = last_part(type_[1])
-    calls = (site for site in graph.uses(word) if site.role == "call" and site.certainty != "other")
-    return [site for site in calls if not site.path or (site.path, site.target) == type_]
+def _calls(graph: Graph, word: str) -> dict[Key | None, list[Site]]:
+    """Give the calls of a word by their target, which is None if it is unknown."""
+    found: dict[Key | None, list[Site]] = {}
+    for site in graph.uses(word):
+        if site.role == "call" and site.certainty != "other":
+            found.setdefault((site.path, site.target) if site.path else None, []).append(site)
+    return found
 
 
 def _are_file_private(graph: Graph, symbols: Sequence[Definition]) -> bool:
@@ -145,7 +156,7 @@ def _are_file_private(graph: Graph, symbols: Sequence[Definition]) -> bool:
 
 
 def _places(sites: Iterable[Site]) -> Iterable[tuple[str, int]]:
-    return ((site.source, site.line) for site in sites)
+    return map(_place, sites)
 
 
 def _sort_out(
@@ -156,12 +167,14 @@ def _sort_out(
     local = graph.naming_locally(word, unexplained) if unexplained else set()
     needle = word.encode()
     ranked, other = [], []
-    for line in lines:
-        before = line.raw[: max(line.raw.find(needle), 0)]
-        commented = is_code(line.path) and _COMMENT.search(before)
-        quoted = not commented and any(before.count(quote) % 2 for quote in b"\"'`")
-        if not quoted and (line[:2] in explained or (line.path in local and not commented)):
-            other.append(line)
-        else:
-            ranked.append((bool(commented) or role(line.path) in ("prose", "data"), line))
+    for path, of_file in itertools.groupby(lines, operator.attrgetter("path")):
+        code, late = is_code(path), role(path) in ("prose", "data")
+        for line in of_file:
+            before = line.raw[: max(line.raw.find(needle), 0)]
+            commented = code and _COMMENT.search(before)
+            quoted = not commented and any(before.count(quote) % 2 for quote in b"\"'`")
+            if not quoted and (line[:2] in explained or (path in local and not commented)):
+                other.append(line)
+            else:
+                ranked.append((bool(commented) or late, line))
     return [line for _, line in sorted(ranked)], other

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from .._facts import TYPES, last_part
@@ -30,8 +30,8 @@ class Kin(NamedTuple):
     built: list[Key]
 
 
-def find_kin(graph: Graph, symbol: Definition, namesakes: Iterable[Definition]) -> Kin:
-    """Give a symbol's relatives. `namesakes` are the definitions with the same last name."""
+def find_kin(graph: Graph, symbol: Definition, namesakes: Mapping[str, Collection[str]]) -> Kin:
+    """Give a symbol's relatives. `namesakes` has the files of each symbol with its last name."""
     key, language = (symbol.path, symbol.name), LANGUAGES.of(symbol.path)
     owner, _, word = symbol.name.rpartition(".")
     above, below, built = [], [], []
@@ -39,7 +39,11 @@ def find_kin(graph: Graph, symbol: Definition, namesakes: Iterable[Definition]) 
         # A class with no constructor of its own runs the one that it inherits.
         def inheriting(type_: Key) -> list[Key]:
             others = graph.derived(type_) if word in _CONSTRUCTORS else []
-            return [(path, name) for path, name in others if not graph.at((path, f"{name}.{word}"))]
+            return [
+                (path, name)
+                for path, name in others
+                if path not in namesakes.get(f"{name}.{word}", ())
+            ]
 
         built = [(symbol.path, owner), *_closure((symbol.path, owner), inheriting)]
     elif symbol.kind == "method":
@@ -49,9 +53,7 @@ def find_kin(graph: Graph, symbol: Definition, namesakes: Iterable[Definition]) 
     if language and language.rules.structural and (symbol.kind in TYPES or symbol.kind == "method"):
         implemented, implementers = _Structural(graph).kin(symbol)
         above, below = [*above, *implemented], [*below, *implementers]
-    twins = [
-        each[:2] for each in namesakes if each.name == symbol.name and each.path != symbol.path
-    ]
+    twins = [(path, symbol.name) for path in namesakes.get(symbol.name, ()) if path != symbol.path]
     if language and twins:
         packages = graph.packages([symbol.path, *(path for path, _ in twins)])
         units = {path: language.rules.unit(path, package) for path, package in packages.items()}

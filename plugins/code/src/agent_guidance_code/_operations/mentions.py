@@ -117,14 +117,14 @@ def find_mentions(services: Services, text: str, *, word: bool = True) -> Mentio
     if found := sieve.results.get((text, word)):
         return found
     lines: list[Line] = []
-    total, files = 0, set()
+    total = files = 0
     for path in reader.candidates(sieve.filters, text, word=word):
-        for line in reader.lines(path, text, word=word):
-            total += 1
-            files.add(path)
-            if total <= MAX_LINES:
-                lines.append(line)
-    found = Mentions(lines, total, len(files), reader.note(found=bool(total)))
+        of_file = reader.lines(path, text, word=word)
+        before = total
+        lines += itertools.islice(of_file, MAX_LINES - len(lines))
+        total = max(total, len(lines)) + sum(1 for _ in of_file)
+        files += total > before
+    found = Mentions(lines, total, files, reader.note(found=bool(total)))
     remembered = sum(len(each.lines) + 10 for each in list(sieve.results.values()))
     if remembered + total > _REMEMBERED_LINES:
         sieve.results.clear()
@@ -237,17 +237,16 @@ def _lines(path: str, content: bytes, needle: bytes, *, word: bool) -> Iterator[
         # No line inside a key tells by itself that it is one.
         content = redact(content.decode(errors="replace")).encode()
         at = content.find(needle)
-    line, counted_to = 1, 0
+    line, counted_to, size, find = 1, 0, len(needle), content.find
     while at >= 0:
-        after = at + len(needle)
-        if word and not _stands_alone(content, at, after):
-            at = content.find(needle, at + 1)
+        if word and not _stands_alone(content, at, at + size):
+            at = find(needle, at + 1)
             continue
-        start, end = content.rfind(b"\n", 0, at) + 1, content.find(b"\n", at + 1)
+        start, end = content.rfind(b"\n", 0, at) + 1, find(b"\n", at + 1)
         end = len(content) if end < 0 else end
         line, counted_to = line + content.count(b"\n", counted_to, start), start
-        yield Line(path, line, excerpt(content, start, end, at))
-        at = content.find(needle, end + 1)
+        yield tuple.__new__(Line, (path, line, excerpt(content, start, end, at)))
+        at = find(needle, end + 1)
 
 
 def _stands_alone(content: bytes, start: int, end: int) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent_guidance import Reply, Services, counted
+from agent_guidance import Pager, Reply, Services, counted
 
 from .._facts import TYPES
 from .._index.files import is_test
@@ -23,11 +24,16 @@ _is_test = functools.lru_cache(5_000)(is_test)
 
 
 class _Capped(NamedTuple):
-    """Entries of which `room` are shown. The rest get a handle, which is new for each reply."""
+    """A list that may be cut short. Its `rest`, which `left` counts, gets a handle."""
 
-    entries: Sequence[str]
-    room: int
-    noun: str
+    shown: Sequence[str]
+    rest: bytes
+    left: str
+
+
+def _capped(entries: Sequence[str], room: int, noun: str) -> _Capped:
+    rest = "\n".join(entries[room:]).encode(errors="replace")
+    return _Capped(entries[:room], rest, counted(len(entries) - room, f"more {noun}"))
 
 
 class _Group:
@@ -64,7 +70,7 @@ class _Group:
             + (f" (also {', '.join(map(str, lines[1:]))})" if lines[1:] else "")
             for _, path, lines, name in self._rows
         ]
-        return _Capped(entries, room, "caller")
+        return _capped(entries, room, "caller")
 
     def data(self) -> list[dict[str, object]]:
         return [{"path": at, "symbol": name, "lines": lines} for _, at, lines, name in self._rows]
@@ -102,13 +108,9 @@ class Report:
     def reply(self, services: Services) -> Reply:
         """Give the reply, with handles for this caller."""
 
-        def worded(parts: Iterable[str | _Capped]) -> list[str]:
-            each = ([p] if isinstance(p, str) else first(services, *p) for p in parts)
-            return [line for lines in each for line in lines]
-
-        blocks = ["\n".join(worded(block)) for block in self._blocks]
-        parts = _Capped(blocks, max(FEW, self._limit // 2), "definition"), *self._rest
-        return Reply("\n".join([*worded(parts), self._note]).strip(), self._data, kind="source")
+        *blocks, rest = _worded(services, [*self._blocks, self._rest])
+        shown = first(services, blocks, max(FEW, self._limit // 2), "definition")
+        return Reply("\n".join(filter(None, [*shown, rest, self._note])), self._data, kind="source")
 
     def _block(self, graph: Graph, uses: SymbolUses) -> Iterator[str | _Capped]:
         symbol, share = uses.symbol, self._share
@@ -124,7 +126,7 @@ class Report:
         yield from values.listed("Resolved, used without a call", room)
         yield from imports.listed("Only imported or exported", FEW if calls or values else room)
         if routes := [f"- {each.source}:{each.line} {each.label}" for each in uses.routes]:
-            yield from ("Routes:", _Capped(routes, share, "route"))
+            yield from ("Routes:", _capped(routes, share, "route"))
         yield from self._kin(graph, uses, FEW if calls else share)
         self._symbols.append(
             {
@@ -153,7 +155,7 @@ class Report:
         if below := uses.kin.below:
             yield f"{'Extended' if is_type else 'Overridden'} or implemented by {len(below):,}:"
             entries = [_definition(graph, each) for each in below]
-            yield _Capped(entries, max(FEW, self._share // 3), "symbol")
+            yield _capped(entries, max(FEW, self._share // 3), "symbol")
         if _is_called_implicitly(symbol):
             yield "Python also calls it with no name, as for an operator. That is not listed."
         if not uses.resolved and symbol.kind == "method":
@@ -168,7 +170,25 @@ class Report:
             entries[: len(shown)] = map(" ".join, zip(entries, shown, strict=False))
             files = counted(len({each.path for each in lines}), "file")
             yield f"{title}: {counted(len(lines), 'line')} in {files}"
-            yield _Capped(entries, room, "line")
+            yield _capped(entries, room, "line")
+
+
+def _worded(services: Services, blocks: Sequence[Sequence[str | _Capped]]) -> list[str]:
+    """Give the text of each block. All that they leave out is held in one file, for speed."""
+    capped = [part for block in blocks for part in block if isinstance(part, _Capped)]
+    rests = [part.rest for part in capped if part.rest]
+    handle = services.get(Pager).hold(b"".join(rests)) if rests else ""
+    spans = itertools.pairwise(itertools.accumulate(map(len, rests), initial=0))
+
+    def lines(part: str | _Capped) -> Iterator[str]:
+        if isinstance(part, str):
+            yield part
+            return
+        yield from part.shown
+        if part.rest:
+            yield Pager.marker(part.left, Pager.span(handle, *next(spans)) if rests[1:] else handle)
+
+    return ["\n".join([line for part in block for line in lines(part)]) for block in blocks]
 
 
 def heading(symbol: Definition) -> str:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .grammars import Captures
 
 MAX_NESTING = 200
+TOO_DEEP = f"nested over {MAX_NESTING} levels deep"
 _SYMBOLS = ("class", "interface", "type", "module", "function", "constant")
 # Captures that start at one place are handled in this order: scopes before what is in them.
 ROLES = (
@@ -137,7 +138,7 @@ class Declarations:
 
     def _enter(self, scope: Scope, node: Node) -> None:
         if scope.depth > MAX_NESTING:
-            raise UnreadableError(f"nested over {MAX_NESTING} levels deep")
+            raise UnreadableError(TOO_DEEP)
         self._scope = scope
         self.starts.append(node.start_byte)
         self.scopes.append(scope)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from .._facts import DEFAULT, Facts, Symbol
 from . import grammars
-from .declarations import ROLES, Declarations
+from .declarations import ROLES, TOO_DEEP, Declarations
 from .references import REFERENCE_ROLES, References
 from .routes import read_routes
 from .symbols import file_doc
@@ -75,7 +75,7 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
         language,
         declared.describer.redacted(declared.symbols),
         file_doc(source),
-        _syntax_error(root),
+        _syntax_error(root) or (TOO_DEEP if grammars.is_too_deep(root) else ""),
         declared.package,
         list(declared.imports.statements),
         References(syntax, source, declared).read(events, _draining(uses)),

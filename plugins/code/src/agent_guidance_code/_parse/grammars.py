@@ -42,3 +42,13 @@ def matches(compiled: tree_sitter.Query, root: tree_sitter.Node) -> list[tuple[i
     # Its time grows with the square of the depth. What lies deeper is still found as text.
     cursor.set_max_start_depth(_DEEPEST)
     return cursor.matches(root)
+
+
+def is_too_deep(root: tree_sitter.Node) -> bool:
+    """Whether a tree has nodes that `matches` does not reach."""
+    level = [root]
+    for left in range(_DEEPEST, -1, -1):
+        level = [each for node in level for each in node.children if each.descendant_count > left]
+        if not level:
+            return False
+    return True
