@@ -5,6 +5,7 @@ installed @colbymchenry/codegraph. Each gets a scratch home and a copy of `djang
 """
 
 import contextlib
+import itertools
 import os
 import resource
 import shutil
@@ -14,7 +15,7 @@ import time
 
 import psutil
 from agent_guidance.testing import McpClient, commit
-from bench_code import QUERIES, SYMBOLS
+from bench_code import QUERIES, SYMBOLS, new_queries, opened, timed
 from harness import median_ms
 
 QUIET = {"CODEGRAPH_TELEMETRY": "0", "DO_NOT_TRACK": "1", "CODEGRAPH_NO_DAEMON": "1"}
@@ -46,6 +47,18 @@ def start(bench, name, *how):
     bench.report(f"{name}: spawn to `tools/list`", statistics.median(times), "ms")
 
 
+def ours(bench, project, unasked, names):
+    with bench.cli(project) as cli:
+        _, context = opened(cli)
+        assert cli("index").returncode == 0
+        assert "reverse" in context("callers", query="reverse")
+        return {
+            "callers": timed(context, "callers", SYMBOLS * 5),
+            "callers of a class, asked once": timed(context, "callers", unasked),
+            "search for a name": timed(context, "search", names),
+        }
+
+
 def run(bench):
     commit(project := shutil.copytree(bench.input("django"), bench.scratch() / "django"))
     env = {"HOME": str(bench.scratch()), "PATH": os.environ["PATH"], **QUIET}
@@ -61,12 +74,25 @@ def run(bench):
     start(bench, "codegraph", *how)
     with served(*how) as client:
         assert "reverse" in client.call("codegraph_callers", symbol="reverse")
-        callers = median_ms(lambda name: client.call("codegraph_callers", symbol=name), SYMBOLS * 5)
-        bench.report("codegraph: callers", callers, "ms")
+        classes = list(itertools.islice(new_queries(project), 4, 1_000, 5))
+        unasked, names = classes[:100], classes[100:]
+        works = {
+            "callers": ("codegraph_callers", "symbol", SYMBOLS * 5),
+            "callers of a class, asked once": ("codegraph_callers", "symbol", unasked),
+            "search for a name": ("codegraph_search", "query", names),
+        }
+        theirs = {
+            work: median_ms(lambda name, t=tool, k=key: client.call(t, **{k: name}), asked)
+            for work, (tool, key, asked) in works.items()
+        }
         searches = median_ms(lambda query: client.call("codegraph_search", query=query), QUERIES)
         bench.report("codegraph: search", searches, "ms")
         bench.report("codegraph: memory for each client", megabytes(client.process.pid), "MB")
     shutil.rmtree(project / ".codegraph")
+    for work, took in ours(bench, project, unasked, names).items():
+        bench.report(f"codegraph: {work}", theirs[work], "ms")
+        most = 1.5 if "callers" in work else 1
+        bench.report(f"Our {work}, beside codegraph", took / theirs[work], "times", at_most=most)
 
     name, how = (
         "Agent Guidance MCP",

@@ -104,6 +104,9 @@ def test_nothing_outside(context, tmp_path):
         ("bad.py", "# é\n".encode("latin-1"), "not UTF-8"),
         ("bad.py", b"def broken(:\n", "syntax error"),
         ("bad.js", b"f(() => {\n" * 3_000 + b"})\n" * 3_000, "nested over 200 levels deep"),
+        ("bad.py", b"x = f()" + b" + 1" * 600, "nested over 200 levels deep"),
+        ("package.json", b'{"name": "\\ud800"}', "unreadable manifest"),
+        ("deno.json", b'{"dependencies": [%d]}' % 10**30, "unreadable manifest"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

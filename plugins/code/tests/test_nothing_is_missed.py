@@ -154,6 +154,31 @@ def test_diff_names_a_huge_file_and_shows_the_rest(context, monkeypatch):
     assert "The patch is over 1,000 bytes" in context("diff").text
 
 
+@pytest.mark.parametrize("count", [1, 150])
+def test_references_follow_a_few_changes_and_many(context, count):
+    names = [f"{n}.txt" for n in range(count)]
+    context.write({"kept.txt": "rare", "gone.txt": "rare", "a.bin": b"\0\1", "b.bin": "rare"})
+    context.write(dict.fromkeys(names, "other"))
+    assert places(context, "rare") == ["b.bin:1", "gone.txt:1", "kept.txt:1"]
+    (context.root / "gone.txt").unlink()
+    context.write({"a.bin": "rare", "b.bin": b"\0\1rare", **dict.fromkeys(names, "rare")})
+    expected = [f"{name}:1" for name in ["a.bin", "kept.txt", *names]]
+    assert sorted(places(context, "rare")) == sorted(expected)
+    assert context("references", query="other").text == "No match.\nNot searched: 1 binary file."
+
+
+def test_each_handle_of_callers_gives_the_rest_of_its_own_list(context):
+    calls = "".join(f"def é{n}(): target()\n" for n in range(25))
+    context.write(
+        {**DEFINITION, "a.py": f"from lib import target\n{calls}", "a.md": "target\n" * 9}
+    )
+    handles = re.findall(r"more handle=(\S+)", context("callers", query="target").text)
+    assert [context.app.call("more", {"handle": each}).text.split("\n") for each in handles] == [
+        [f"- a.py:{n + 2} é{n}" for n in range(20, 25)],
+        [f"- a.md:{n} target" for n in range(4, 10)],
+    ]
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.binary() | st.text().map(str.encode))
 def test_a_word_filter_misses_no_word(content):

@@ -39,7 +39,7 @@ CREATE TABLE symbols (
 ) WITHOUT ROWID;
 CREATE INDEX symbols_by_word ON symbols (word COLLATE NOCASE);
 CREATE TABLE uses (file INTEGER, path TEXT, target TEXT, word TEXT, called INTEGER, sites BLOB);
-CREATE INDEX uses_by_file ON uses (file);
+CREATE INDEX uses_by_file ON uses (file, word);
 CREATE INDEX uses_by_word ON uses (word);
 CREATE TABLE imports (file INTEGER, path TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
 CREATE INDEX imports_by_path ON imports (path);
@@ -156,8 +156,9 @@ class Graph:
 
     def at(self, symbol: Key) -> Definition | None:
         """Give the first definition of a symbol."""
-        query = f"{_DEFINITIONS} WHERE path = ? AND name = ? ORDER BY place LIMIT 1"
-        return next(map(Definition._make, self.rows(query, *symbol)), None)
+        where = "path = ? AND name = ? AND word = ? COLLATE NOCASE ORDER BY place LIMIT 1"
+        rows = self.rows(f"{_DEFINITIONS} WHERE {where}", *symbol, last_part(symbol[1]))
+        return Definition._make(rows[0]) if rows else None
 
     def in_file(self, path: str) -> list[Definition]:
         """Give a file's symbols."""
@@ -217,8 +218,8 @@ class Graph:
 
     def callers(self, source: str, path: str, target: str) -> list[str]:
         """Give the symbols of the file `source` that use a symbol."""
-        query = f"{_USES} WHERE f.path = ? AND u.path = ? AND target = ?"
-        sites = _sites(self.rows(query, source, path, target))
+        query = f"{_USES} WHERE f.path = ? AND word = ? AND u.path = ? AND target = ?"
+        sites = _sites(self.rows(query, source, last_part(target), path, target))
         return list(dict.fromkeys(site.caller for site in sites if site.caller))
 
     def parsed(self) -> list[str]:

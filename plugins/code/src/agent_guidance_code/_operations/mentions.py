@@ -7,19 +7,20 @@ spare reading it; every other file is read.
 from __future__ import annotations
 
 import collections
-import functools
 import itertools
 import threading
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 from agent_guidance import Listing, Services, counted, is_link, redact
 
-from .._index.files import Files, is_code, is_ranked_whole, role
+from .._index.files import Files, is_code, role
 from .._index.index import CodeIndex, open_index
-from .._index.text import BINARY, HEAD_BYTES, MINIFIED, encoding_fault, is_binary
-from .._index.words import Filters, words_of
+from .._index.sieve import Sieve
+from .._index.text import BINARY, HEAD_BYTES, encoding_fault, is_binary
+from .._index.words import words_of
 from .._languages import MAX_SOURCE_BYTES
 from .lines import Line, excerpt
 
@@ -51,85 +52,51 @@ class Mentions:
     note: str
 
 
-class _Sieve:
-    """The files of one listing, sorted by what the index knew of them at one moment."""
+class _Searched(NamedTuple):
+    """A sieve and what was found with it, which hold while the listing and index are the same."""
 
-    def __init__(self, index: CodeIndex, listing: Listing) -> None:
-        self.source = listing, index.version
-        self.unfiltered: list[str] = []
-        self.skipped: dict[str, list[str]] = {}
-        self.results: dict[tuple[str, bool], Mentions] = {}
-        self._known = index.known
-        self._words: dict[str, bytes] = {}
-        for path, stamp in listing.files.items():
-            known = self._known.get(path)
-            if known is None or known.stamp != stamp:
-                if path.isprintable():
-                    self.unfiltered.append(path)
-                else:
-                    self.skipped.setdefault("with an unprintable name", []).append(ascii(path))
-            elif known.words:
-                self._words[path] = known.words
-            elif known.problem == BINARY:
-                self.skipped.setdefault(BINARY, []).append(path)
-            else:
-                self.unfiltered.append(path)
-
-    @functools.cached_property
-    def filters(self) -> Filters:
-        """The filters of all the files that have one."""
-        return Filters(self._words)
-
-    @functools.cached_property
-    def unranked(self) -> Filters:
-        """Those of the files of which `search` may have ranked only part."""
-        minified = {
-            p for p in self._words if getattr(self._known.get(p), "problem", "") == MINIFIED
-        }
-        return Filters(
-            {
-                p: words
-                for p, words in self._words.items()
-                if p in minified or not is_ranked_whole(p)
-            }
-        )
+    listing: Listing
+    version: int
+    sieve: Sieve
+    results: dict[tuple[str, bool], Mentions]
 
 
-_SIEVES: weakref.WeakKeyDictionary[CodeIndex, _Sieve] = weakref.WeakKeyDictionary()
+_SEARCHED: weakref.WeakKeyDictionary[CodeIndex, _Searched] = weakref.WeakKeyDictionary()
 _LOCK = threading.Lock()
 
 
-def _sieve(index: CodeIndex) -> _Sieve:
-    listing = index.listing()
+def _searched(index: CodeIndex) -> _Searched:
+    listing, version = index.listing(), index.version
     with _LOCK:
-        sieve = _SIEVES.get(index)
-    if sieve is None or sieve.source != (listing, index.version):
-        sieve = _Sieve(index, listing)
+        kept = _SEARCHED.get(index)
+    if kept is None or kept[:2] != (listing, version):
+        sieve = Sieve(listing, index.known, kept.sieve if kept else None)
+        kept = _Searched(listing, version, sieve, {})
         with _LOCK:
-            _SIEVES[index] = sieve
-    return sieve
+            _SEARCHED[index] = kept
+    return kept
 
 
 def find_mentions(services: Services, text: str, *, word: bool = True) -> Mentions:
     """Find the lines that hold some text: as a whole word, or else anywhere."""
     reader = _Reader(services)
-    sieve = reader.sieve
-    if found := sieve.results.get((text, word)):
+    results = reader.results
+    if found := results.get((text, word)):
         return found
     lines: list[Line] = []
     total = files = 0
-    for path in reader.candidates(sieve.filters, text, word=word):
+    for path in reader.candidates(text, word=word):
         of_file = reader.lines(path, text, word=word)
         before = total
         lines += itertools.islice(of_file, MAX_LINES - len(lines))
         total = max(total, len(lines)) + sum(1 for _ in of_file)
         files += total > before
     found = Mentions(lines, total, files, reader.note(found=bool(total)))
-    remembered = sum(len(each.lines) + 10 for each in list(sieve.results.values()))
+    remembered = sum(len(each.lines) + 10 for each in list(results.values()))
     if remembered + total > _REMEMBERED_LINES:
-        sieve.results.clear()
+        results.clear()
     if total <= _REMEMBERED_LINES:
-        sieve.results[text, word] = found
+        results[text, word] = found
     return found
 
 
@@ -139,14 +106,14 @@ def find_unranked(services: Services, text: str, most: int) -> tuple[list[Line],
     Give the first line of each of so many files, and a note for a reply that has found nothing.
     """
     reader = _Reader(services)
-    lines = reader.first_lines(reader.candidates(reader.sieve.unranked, text), text, most)
+    lines = reader.first_lines(reader.candidates(text, unranked=True), text, most)
     return lines, "" if lines else reader.note(found=False)
 
 
 def find_users(services: Services, name: str, most: int, besides: Collection[str]) -> list[Line]:
     """Give the first line with a name in each of so many files: source, tests, then the rest."""
     reader = _Reader(services)
-    paths = [path for path in reader.candidates(reader.sieve.filters, name) if path not in besides]
+    paths = [path for path in reader.candidates(name) if path not in besides]
     # Each is a pass of its own, since of a common name's many files only the first few are judged.
     source = (path for path in paths if is_code(path) and role(path) == "source")
     code = (path for path in paths if is_code(path) and role(path) != "source")
@@ -159,18 +126,18 @@ class _Reader:
 
     def __init__(self, services: Services) -> None:
         index = open_index(services)
-        self.sieve = _sieve(index)
+        self._listing, _, self._sieve, self.results = _searched(index)
         self._check_cancelled: Callable[[], None] = services.check_cancelled
-        self._root, self._listing = index.project.root, self.sieve.source[0]
+        self._root = index.project.root
         self._files, self._room = Files(self._root), MAX_LARGE_BYTES
         self._skipped: dict[str, list[str]] = collections.defaultdict(list)
 
-    def candidates(self, filters: Filters, text: str, *, word: bool = True) -> list[str]:
-        """Give the files that may hold the text: by these filters, or for want of one."""
+    def candidates(self, text: str, *, word: bool = True, unranked: bool = False) -> list[str]:
+        """Give the files that may hold the text."""
         needle = text.encode(errors="replace")
         # Unless the text is a whole word, its first and last words may be parts of longer ones.
         words = words_of(needle) if word else words_of(needle) - _ends(needle)
-        return sorted([*filters.holding(words), *self.sieve.unfiltered])
+        return self._sieve.candidates(words, unranked=unranked)
 
     def lines(self, path: str, text: str, *, word: bool = True) -> Iterator[Line]:
         """Give the lines of one file that hold the text."""
@@ -189,7 +156,7 @@ class _Reader:
 
     def note(self, *, found: bool) -> str:
         """Binary files and links are worth a word only when nothing was found."""
-        skipped = {cause: list(paths) for cause, paths in self.sieve.skipped.items()}
+        skipped = {cause: list(paths) for cause, paths in self._sieve.skipped.items()}
         for cause, paths in self._skipped.items():
             skipped.setdefault(cause, []).extend(paths)
         minor = _counted_only(skipped.pop(BINARY, ()), skipped.pop(_LINK, ()))

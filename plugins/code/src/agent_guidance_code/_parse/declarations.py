@@ -7,16 +7,16 @@ import collections
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .._facts import DEFAULT, TYPES, UNKNOWN, Expression, Meaning, Root, Step, Symbol
+from .._facts import DEFAULT, TYPES, UNKNOWN, Expression, Root, Step, Symbol
 from .._signatures import Parameter
 from .expressions import ExpressionReader
 from .imports import Imports
+from .meanings import Meanings
 from .scopes import (
     ASSIGNED,
     DECLARED,
     DEFINED,
     IMPORTED,
-    NOTHING,
     UNTYPED,
     Binding,
     Names,
@@ -68,12 +68,7 @@ class Declarations:
         self.starts, self.scopes = [0], [self._top]
         self._bodies: set[tuple[int, int]] = set()
         self._packages: collections.Counter[str] = collections.Counter()
-        self._values = self.names.fields
-        self._results: dict[str, list[Binding]] = {}
-        self._aliases: dict[str, Binding] = {}
-        self._bases: dict[str, list[Binding]] = {}
-        self._extends: dict[str, list[Binding]] = {}
-        self._owners: set[str] = set()
+        self.meanings = Meanings(self.names)
         self._named: set[int] = set()
         self.symbols: list[Symbol] = []
         self.unpacked: list[tuple[Binding, int]] = []
@@ -105,36 +100,10 @@ class Declarations:
         """What the file declares itself part of. Of several, the longest counts."""
         return max(self._packages, key=self._packages.__getitem__, default="")
 
-    def meanings(self) -> dict[str, Meaning]:
-        """Give what is known of each name that other files may ask for."""
-        value = self.names.value
-        aliases = {name: value(binding) for name, binding in self._aliases.items()}
-        values = {name: self._agreed(each, {UNKNOWN}) for name, each in self._values.items()}
-        results = {name: self._agreed(each, set()) for name, each in self._results.items()}
-        results = {name: each for name, each in results.items() if each.root != Root.UNKNOWN}
-        if self._syntax.open_objects:
-            values |= {name: Expression(Root.SYMBOL, name) for name in self._owners}
-        return {
-            name: Meaning(
-                aliases.get(name),
-                values.get(name),
-                results.get(name),
-                tuple(map(value, self._bases.get(name, ()))),
-                tuple(map(value, self._extends.get(name, ()))),
-            )
-            for name in sorted({*aliases, *values, *results, *self._bases, *self._extends})
-        }
-
     def release(self) -> None:
         """Let go of the syntax tree."""
         for scope in self.scopes:
             scope.release()
-
-    def _agreed(self, bindings: list[Binding], ignored: set[Expression]) -> Expression:
-        best = max(each.rank for each in bindings)
-        values = {self.names.value(each) for each in bindings if each.rank == best}
-        values -= ignored | NOTHING
-        return values.pop() if len(values) == 1 else UNKNOWN
 
     def _enter(self, scope: Scope, node: Node) -> None:
         if scope.depth > MAX_NESTING:
@@ -162,7 +131,8 @@ class Declarations:
         scope.prefix += f"{parts[-1]}."
         type_ = Expression(Root.NAME, parts[0], tuple(parts[1:]))
         scope.own_type = self.names.resolve(type_, self._scope, owner.start_byte)
-        self._owners.add(parts[-1])
+        if self._syntax.open_objects:
+            self.meanings.objects.add(parts[-1])
 
     def _define(self, kind: str, node: Node, captures: Captures) -> None:
         named, outer = captures["name"][0], self._scope
@@ -216,7 +186,7 @@ class Declarations:
         """Macros have names of their own, which are kept apart by a `!`."""
         word = self._text(captures["name"][0])
         own = Expression(Root.SYMBOL, self._scope.prefix + word)
-        self._aliases.setdefault(f"{word}!", Binding(0, DEFINED, own, self._scope))
+        self.meanings.aliases.setdefault(f"{word}!", Binding(0, DEFINED, own, self._scope))
         self._define("function", node, captures)
 
     def _on_container(self, node: Node, captures: Captures) -> None:
@@ -233,7 +203,7 @@ class Declarations:
         if not (node.type == "class" and self._scope.kind == "class"):
             self._open("opaque", node)
         for each in captures.get("implements", ()):
-            self._add_base(self._bases, each, self._scope)
+            self._add_base(self.meanings.bases, each, self._scope)
 
     def _on_closure(self, node: Node, _: Captures) -> None:
         self._open("closure", node)
@@ -266,18 +236,18 @@ class Declarations:
 
     def _on_base(self, node: Node, _: Captures) -> None:
         if self._scope.kind == "class" and self._scope.parent:
-            self._add_base(self._bases, node, self._scope.parent)
+            self._add_base(self.meanings.bases, node, self._scope.parent)
 
     def _on_aliased(self, node: Node, _: Captures) -> None:
         if self._scope.kind == "class":
-            self._add_base(self._values, node, self._scope)
+            self._add_base(self.meanings.values, node, self._scope)
 
     def _on_extended(self, node: Node, _: Captures) -> None:
-        self._add_base(self._extends, node, self._scope)
+        self._add_base(self.meanings.extends, node, self._scope)
 
     def _on_returns(self, node: Node, _: Captures) -> None:
         if self._scope.kind == "function":
-            self._add_base(self._results, node, self._scope)
+            self._add_base(self.meanings.results, node, self._scope)
 
     def _function(self) -> str:
         """Give the name of the function that a `return` here would leave."""
@@ -289,17 +259,17 @@ class Declarations:
     def _on_returned(self, node: Node, _: Captures) -> None:
         if name := self._function():
             binding = Binding(0, ASSIGNED, node, self._scope)
-            self._results.setdefault(name, []).append(binding)
+            self.meanings.results.setdefault(name, []).append(binding)
 
     def _on_offered(self, node: Node, captures: Captures) -> None:
         """Take a returned object as an instance of its function, whose inner names it offers."""
         inside, self._scope = self._scope, self._scope.parent or self._scope
         if name := self._function():
             result = Expression(Root.SYMBOL, name, (Step.INSTANCE,))
-            self._results.setdefault(name, []).append(Binding(0, ASSIGNED, result, inside))
+            self.meanings.results.setdefault(name, []).append(Binding(0, ASSIGNED, result, inside))
             if "value" in captures:
                 value = Binding(0, ASSIGNED, captures["value"][0], inside)
-                self._aliases.setdefault(f"{name}.{self._text(node)}", value)
+                self.meanings.aliases.setdefault(f"{name}.{self._text(node)}", value)
         self._scope = inside
 
     def _on_package(self, node: Node, _: Captures) -> None:
@@ -331,9 +301,9 @@ class Declarations:
             self.local_names.add(name.lstrip("$"))
         if scope.kind in ("file", "module", "class"):
             if binding.rank == IMPORTED:
-                self._aliases.setdefault(scope.prefix + name, binding)
+                self.meanings.aliases.setdefault(scope.prefix + name, binding)
             elif binding.rank != DEFINED:
-                self._values.setdefault(scope.prefix + name, []).append(binding)
+                self.meanings.values.setdefault(scope.prefix + name, []).append(binding)
 
     def _on_bind(self, node: Node, captures: Captures) -> None:
         if node.named_child_count > 1:
@@ -380,7 +350,7 @@ class Declarations:
     def _add_field(self, name: str, binding: Binding) -> None:
         self.local_names.add(name)
         if (own := self._scope.own_type) and own.name and not own.steps:
-            self._values.setdefault(f"{own.name}.{name}", []).append(binding)
+            self.meanings.values.setdefault(f"{own.name}.{name}", []).append(binding)
 
     def _on_label(self, node: Node, _: Captures) -> None:
         self.claimed.add(node.end_byte)
@@ -394,7 +364,7 @@ class Declarations:
 
     def _export(self, name: str, value: Node) -> None:
         if name != self._text(value):
-            self._aliases.setdefault(name, Binding(0, ASSIGNED, value, self._top))
+            self.meanings.aliases.setdefault(name, Binding(0, ASSIGNED, value, self._top))
 
     def _on_everywhere(self, node: Node, _: Captures) -> None:
         self.everywhere.append(self._text(node))

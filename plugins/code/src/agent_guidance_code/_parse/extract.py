@@ -80,7 +80,7 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
         list(declared.imports.statements),
         References(syntax, source, declared).read(events, _draining(uses)),
         declared.imports.stars,
-        declared.meanings(),
+        declared.meanings.read(),
         read_routes(syntax, root, source, declared),
         " ".join(sorted(declared.local_names)),
         {"everywhere": declared.everywhere} if declared.everywhere else {},

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from .._facts import CALLABLES, TYPES, Expression, Meaning, Root, Step
+from .ancestors import merged
 from .paths import join
 from .values import (
     FIELD,
@@ -21,6 +22,7 @@ from .values import (
     Module,
     Package,
     Value,
+    holding,
 )
 
 if TYPE_CHECKING:
@@ -84,7 +86,7 @@ class Rules:
             elif isinstance(step, Step):
                 value = self._apply(value, step)
             else:
-                value = _holding(value, self.evaluate(path, step))
+                value = holding(value, self.evaluate(path, step))
             trail.append(value)
         return trail
 
@@ -229,7 +231,7 @@ class Rules:
 
         found = self.world.remember(("underlying", value.type), find, None)
         if isinstance(found, LibraryInstance) and not found.holds:
-            return _holding(found, value.holds)
+            return holding(found, value.holds)
         return found
 
     def _apply(self, named: Value | None, step: Step) -> Value | None:
@@ -279,8 +281,8 @@ class Rules:
             bases = self.bases(type_)
             if len(bases) < 2:
                 return [type_, *(self.lineage(bases[0])[:_MOST_ANCESTORS] if bases else ())]
-            merged = _c3([*(list(self.lineage(base)) for base in bases), bases])
-            return [type_, *itertools.islice(merged, _MOST_ANCESTORS)]
+            ancestors = merged([*(list(self.lineage(base)) for base in bases), bases])
+            return [type_, *itertools.islice(ancestors, _MOST_ANCESTORS)]
 
         return self.world.remember(("lineage", type_), merge, [type_])
 
@@ -399,12 +401,6 @@ class Rules:
         return path
 
 
-def _holding(value: Value | None, held: Value | None) -> Value | None:
-    if isinstance(value, Instance):
-        return Instance(value.type, held)
-    return LibraryInstance(value.name, held) if isinstance(value, LibraryInstance) else value
-
-
 def _may_mean(member: Value, name: str, following: Next) -> bool:
     """Whether a bare name may mean a member: a type is no method, and a method is called."""
     if not isinstance(member, Defined) or member.kind in TYPES:
@@ -412,12 +408,3 @@ def _may_mean(member: Value, name: str, following: Next) -> bool:
     if following is _INSTANCE or member.name.split(".")[-2:] == [name, name]:
         return False
     return member.kind != "method" or not isinstance(following, str)
-
-
-def _c3(lines: list[list[Defined]]) -> Iterator[Defined]:
-    """Merge lineages so that each class precedes its bases; where none can, the first goes on."""
-    while lines := [line for line in lines if line]:
-        heads = (line[0] for line in lines if not any(line[0] in other[1:] for other in lines))
-        head = next(heads, lines[0][0])
-        yield head
-        lines = [[each for each in line if each != head] for line in lines]

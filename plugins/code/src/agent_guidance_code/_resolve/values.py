@@ -72,3 +72,10 @@ class LibraryMember:
 
 
 Value = Defined | Instance | Module | Package | Library | LibraryInstance | LibraryMember
+
+
+def holding(value: Value | None, held: Value | None) -> Value | None:
+    """Give an instance that holds a value, as a list does. Anything else stays as it is."""
+    if isinstance(value, Instance):
+        return Instance(value.type, held)
+    return LibraryInstance(value.name, held) if isinstance(value, LibraryInstance) else value

@@ -90,7 +90,7 @@ class Linker:
         resolver = Resolver(files, load)
         for path, (u, item) in files.items():
             if u in stale:
-                links, unit = resolver.resolve(path), Unit(item)
+                links, unit = resolver.resolve(path, _with_calls_only(load(path))), Unit(item)
                 for (name, rel, target), (spot, status) in _edges(links).items():
                     unit.edge(node(path, name), rel, node(*target), spot, status)
                 rows = [(*ends, *rest) for ends, rest in unit.edges.items()]
@@ -99,6 +99,13 @@ class Linker:
                 self._db.execute("UPDATE units SET links = ? WHERE u = ?", [short_hash(rows), u])
                 packed = array("I", sorted(links.depends) or [0]).tobytes()
                 self._db.execute("UPDATE code SET depends = ? WHERE u = ?", [packed, u])
+
+
+def _with_calls_only(facts: Facts | None) -> Facts | None:
+    """Other uses make no edges, except in a file of a package, where they count as imports."""
+    if facts is None or facts.package:
+        return facts
+    return facts._replace(references=[each for each in facts.references if each.role == "call"])
 
 
 def _edges(links: Links) -> dict[tuple[str, str, tuple[str, str]], tuple[Spot, int]]:
