@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import itertools
 import logging
 import secrets
@@ -33,6 +34,7 @@ _BATCH_BYTES = 900_000
 _BATCH_FILES = 500
 _LINKED_AT_ONCE = 40
 _STORED_AT_ONCE = 10_000
+_MANY_FILES = 200
 _MOST_FILES_A_SECOND = 2_000
 _CANCEL_SECONDS = 0.2
 
@@ -348,6 +350,10 @@ class CodeIndex:
                 links.clear()
             files = len(self.known)
             self.progress = Progress(files + files // 4 * start // len(paths), self.progress.total)
+        if len(paths) > _MANY_FILES:
+            # A resolver refers to itself, so what it has loaded would stay until a full collection.
+            del resolver
+            gc.collect()
 
 
 def _origin(mark: str) -> str:

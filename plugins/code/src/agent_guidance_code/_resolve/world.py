@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from .rules import Rules
 
 T = TypeVar("T")
-_KEPT_FILES = 500
-_KEPT_ANSWERS = 20_000
+_KEPT_FILES = 200
+_KEPT_ANSWERS = 5_000
 _MAX_DEPTH = 40
 _NO_MEANING = Meaning()
 _MANIFESTS = zlib.crc32(b"manifests")
@@ -60,9 +60,8 @@ def _count(parameters: Sequence[Parameter]) -> tuple[int, int]:
     return sum(not each.optional for each in passed), most
 
 
-@functools.lru_cache(20_000)
 def _key(scope: str, name: str = "") -> int:
-    return zlib.crc32(f"{scope}\0{name}".encode(errors="replace"))
+    return zlib.crc32(f"{scope}\0{name}".encode("utf-8", "replace"))
 
 
 def touched_keys(languages: Languages, path: str, old: Facts | None, new: Facts | None) -> set[int]:

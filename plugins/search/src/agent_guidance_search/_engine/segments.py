@@ -22,7 +22,6 @@ TAG_FIELD = 15
 _TYPES = np.uint64, np.uint32, np.uint32, np.float32, np.float32
 
 
-@functools.lru_cache(4_000)
 def key(term: str) -> int:
     """Hash a term, leaving the low four bits for the field."""
     digest = hashlib.blake2b(term.encode(errors="replace"), digest_size=8).digest()
