@@ -336,7 +336,7 @@ class Declarations:
     def _on_receiver(self, node: Node, _: Captures) -> None:
         name, scope = self._text(node), self._scope
         if scope.parent and scope.parent.kind == "class" and (own := self.names.own(name, scope)):
-            scope.bind(name, Binding(0, DECLARED, own, scope))
+            scope.bindings[name] = [Binding(0, DECLARED, own, scope)]
 
     def _on_field(self, node: Node, captures: Captures) -> None:
         self.claimed.add(node.end_byte)

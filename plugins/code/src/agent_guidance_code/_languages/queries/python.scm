@@ -15,7 +15,8 @@
 (generic_type (identifier) @use)
 (type (string) @typed)
 ; pytest passes a fixture to the parameter that has its name.
-(function_definition name: (_) @_test parameters: (parameters) @quoted (#match? @_test "^test"))
+(function_definition name: (_) @_test parameters: (parameters) @quoted
+  (#match? @_test "^test") (#not-eq? @quoted "(self)"))
 
 (assignment left: [(identifier) (attribute)] @bind !type right: (_) @value)
 (assignment left: [(identifier) (attribute)] @bind type: (_) @declared)
