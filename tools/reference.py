@@ -33,7 +33,7 @@ AUDIENCES = {
     "Declaring settings": "_settings.declare",
     "Reading a project's files": "_project",
     "Keeping secrets out": "_secrets",
-    "Keeping records and caches": "_stores Folders write_atomic flush_folder",
+    "Keeping records and caches": "_stores Folders write_atomic flush_folder _address",
     "Writing a gate, a listener or a section": "Call Deny _call.events _plugins.contributions "
     "_shell",
     "Embedding the app, and looking into it": "_app _cli _plugins _settings _tools _call",

@@ -8,6 +8,7 @@ __version__ = "0.1.0+local"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._address import installation_stamp as installation_stamp
     from ._app.app import App as App
     from ._call.access import FileRule as FileRule
     from ._call.events import Answered as Answered
@@ -93,6 +94,7 @@ if TYPE_CHECKING:
     from ._wording import printable as printable
 else:
     _NAMES = {
+        "_address": "installation_stamp",
         "_app.app": "App",
         "_call.access": "FileRule",
         "_call.values": "Call Caller Deny Next Reply Result Verdict",

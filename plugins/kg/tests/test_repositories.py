@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 from agent_guidance.testing import commit, write_files
+from agent_guidance_code import Code
+from agent_guidance_kg._building import builder
+from agent_guidance_kg._config.host import Host
 from agent_guidance_kg._connectors.markdown import fragments
 from agent_guidance_kg._sync.log import Log
 
@@ -334,3 +337,17 @@ def test_a_harness_in_no_repository_moves_with_those_inside_it(graph, change):
     change({"a.md": "# Quokka\n"})
     graph.root = graph.root.rename(graph.root.with_name("moved"))
     assert graph.found("quokka") and graph.sync()[0]["status"] == "ok"
+
+
+def test_an_idle_build_asks_for_the_parsers_version_only_after_an_installation(
+    graph, change, monkeypatch
+):
+    change({"a.py": "def f(): pass\n"})
+    idle = Host(graph.env)
+    assert builder.build(idle, idle.home.find(graph.root))["skipped"]
+    assert "services" not in vars(idle)
+    monkeypatch.setattr(builder, "installation_stamp", lambda: [1])
+    assert graph.build()["skipped"]
+    monkeypatch.setattr(builder, "installation_stamp", lambda: [2])
+    monkeypatch.setattr(Code, "facts_version", "newer")
+    assert graph.build()["redone"]

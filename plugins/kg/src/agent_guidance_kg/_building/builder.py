@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from agent_guidance import Database, GuidanceError, write_atomic
+from agent_guidance import Database, GuidanceError, installation_stamp, write_atomic
 
 from .._config.harness import Harness, Source
 from .._config.home import lock
@@ -20,6 +20,7 @@ from .._sync.log import Log
 
 # Raise it whenever the same items would give other rows.
 FORMAT = 3
+_UNREPORTED = "inputs", "names", "parser", "read"
 Report = dict[str, Any]
 
 
@@ -90,35 +91,47 @@ def _as_read(source: Source, state: dict[str, Any]) -> dict[str, Any]:
 def _advance(
     host: Host, harness: Harness, log: Log, graph: Database, *, cold: bool, force: bool = False
 ) -> Report:
-    from agent_guidance_code import Code
+    read = {name: _as_read(each, log.state(name)) for name, each in harness.sources.items()}
+    installation = installation_stamp()
+    with graph.write() as db:
+        last = store.about(db)
 
-    shared = [FORMAT, host.services.get(Code).facts_version, harness.knowledge.get("identifiers")]
-    recipes = {
+        def is_built(facts_version: str) -> bool:
+            inputs = [log.mark(), _recipes(harness, facts_version), read]
+            return not force and last.get("inputs") == inputs
+
+        # To ask the parser for its version loads every plugin, which would triple an idle sync.
+        installed, version = last.get("parser", (None, ""))
+        if not (skipped := installed == installation and is_built(version)):
+            from agent_guidance_code import Code
+
+            code = host.services.get(Code)
+            if not (skipped := is_built(code.facts_version)):
+                from .update import update
+
+                if force:
+                    db.execute("UPDATE units SET stamp = ''")
+                recipes = _recipes(harness, code.facts_version)
+                parse = functools.partial(code.parse_dumped, cached=not cold)
+                previous, inputs = last.get("build_id"), [log.mark(), recipes, read]
+                last = update(db, harness, log, parse, recipes) | {"inputs": inputs, "read": read}
+                last["build_id"] = (previous or 0) + 1
+                last["rebuilt_from"] = previous if force else None
+            last["parser"] = installation, code.facts_version
+            db.execute("UPDATE meta SET about = ?", [json.dumps(last)])
+    report = {key: value for key, value in last.items() if key not in _UNREPORTED}
+    return report | {"skipped": skipped} | ({"redone": 0} if skipped else {})
+
+
+def _recipes(harness: Harness, facts_version: str) -> dict[str, str]:
+    """Give a hash, for each source, of all that decides which rows its items give."""
+    shared = [FORMAT, facts_version, harness.knowledge.get("identifiers")]
+    return {
         name: store.short_hash(
             [shared, each["connector"], each.get("code"), harness.repo_name(each)]
         )
         for name, each in harness.sources.items()
     }
-    read = {name: _as_read(each, log.state(name)) for name, each in harness.sources.items()}
-    inputs = [log.mark(), recipes, read]
-    with graph.write() as db:
-        last = store.about(db)
-        skipped = last.get("inputs") == inputs and not force
-        if not skipped:
-            from agent_guidance_code import Code
-
-            from .update import update
-
-            if force:
-                db.execute("UPDATE units SET stamp = ''")
-            parse = functools.partial(host.services.get(Code).parse_dumped, cached=not cold)
-            figures = update(db, harness, log, parse, recipes)
-            previous = last.get("build_id")
-            last = figures | {"inputs": inputs, "read": read, "build_id": (previous or 0) + 1}
-            last["rebuilt_from"] = previous if force else None
-            db.execute("UPDATE meta SET about = ?", [json.dumps(last)])
-    report = {key: value for key, value in last.items() if key not in ("inputs", "names", "read")}
-    return report | {"skipped": skipped} | ({"redone": 0} if skipped else {})
 
 
 def _verify(host: Host, harness: Harness, log: Log, graph: Database, cold: bool) -> bool:
