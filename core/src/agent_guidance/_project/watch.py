@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +123,7 @@ class Watch:
         self._root = root
         self._identity: object = None
         self._inbox: _Inbox | None = None
+        self._abandon: Callable[[], object]  # Set with the inbox.
         self._queue = _queue()
 
     @property

@@ -33,7 +33,6 @@ class Outline(NamedTuple):
 
     package: str = ""
     stars: Sequence[Expression] = ()
-    imports_any: bool = False
     settings: Mapping[str, Any] = {}
     names: Mapping[str, Meaning] = {}
     kinds: Mapping[str, str] = {}
@@ -50,7 +49,7 @@ class Outline(NamedTuple):
             for each in facts.symbols:
                 if each.parameters is not None:
                     counts[each.name] = (*counts.get(each.name, ())[:50], _count(each.parameters))
-        header = facts.package, tuple(facts.stars), bool(facts.imports), facts.settings
+        header = facts.package, tuple(facts.stars), facts.settings
         return cls(*header, facts.names, kinds, counts)
 
 
@@ -78,7 +77,7 @@ def touched_keys(languages: Languages, path: str, old: Facts | None, new: Facts 
     )
     keys = {_key(path, name) for name in defined | {name for name, _ in altered}}
     keys |= {_key(language.family, last_part(name)) for name in defined}
-    if before[:4] != after[:4]:
+    if before[:3] != after[:3]:
         keys.add(_key(path, "*"))
     if listed:
         rooted = f"/{path}"
@@ -159,7 +158,7 @@ class World:
         return not counts or any(least <= count <= most for least, most in counts)
 
     def header(self, path: str) -> Outline:
-        """Give an outline for its `package`, `stars`, `imports_any` and `settings`."""
+        """Give an outline for its `package`, `stars` and `settings`."""
         self.asked.add(_key(path, "*"))
         return self._outline(path)
 
