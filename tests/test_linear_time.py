@@ -102,7 +102,7 @@ def patterns_of(package):
     for module in pkgutil.walk_packages([str(folder)], f"{package}."):
         try:
             names = {} if "__main__" in module.name else vars(importlib.import_module(module.name))
-        except ImportError:  # Written for another platform.
+        except (ImportError, AssertionError):  # Written for another platform.
             continue
         for name, value in names.items():
             for pattern, bound in held_patterns(value, set()) if name[:2] != "__" else ():
