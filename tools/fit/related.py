@@ -177,7 +177,7 @@ def _report(examples: Sequence[Example]) -> None:
         if kind.startswith(tuple(_WORTH)):
             first, five = (np.mean([any(r for _, r in each[:k]) for each in lists]) for k in (1, 5))
             print(f"{kind}: {len(lists)} commits, first {first:.0%}, in five {five:.0%}")
-    for least in (0.2, 0.25, 0.3, 0.35, 0.4, 0.5):
+    for least in (0.3, 0.4, 0.5, 0.6):
         bar = math.log(least / (1 - least))
         named = [right for each in scored["held back"] for score, right in each if score >= bar]
         noise = np.mean([bool(each) and each[0][0] >= bar for each in scored["complete"]])

@@ -13,7 +13,7 @@ from .suite import subject
 from .values import Companion
 from .weights import fitted, weigh
 
-LEAST_CHANCE = 0.3
+LEAST_CHANCE = 0.5
 """A file is named from this chance on. `nox -s fit -- related` prints what other values give."""
 _MOST_COMMITS, _LEAST_TOGETHER, _MOST_FILES, _BEST_OF_A_FILE = 200, 2, 40, 10
 # A commit counts half after so many later ones changed the same file.
