@@ -458,3 +458,35 @@ def test_no_other_file_may_call_a_private_method(context, overload, possible):
     reply = context.write(files)("callers", query="A.parse")
     assert [each["path"] for each in reply.data["possible"]] == possible
     assert reply.data["text"] == []
+
+
+NAMESPACES = {
+    "second": (
+        "namespace Large { class Basket { int A; int B; int C; } }\nnamespace Small { %s }\n",
+        "Small",
+    ),
+    "nested": ("namespace Outer { namespace Inner { %s } }\n", "Outer.Inner"),
+    "global": ("namespace Large { class Basket { } }\n%s\n", "System"),
+}
+
+
+@pytest.mark.parametrize("kind", NAMESPACES)
+def test_a_csharp_class_is_found_in_any_namespace_of_its_file(context, kind):
+    around, used = NAMESPACES[kind]
+    coupon = around % "class Coupon { public static int Rate() { return 1; } }"
+    user = f"using {used};\nclass Shop {{ int Buy() {{ return Coupon.Rate(); }} }}\n"
+    context.write({"Coupon.cs": coupon, "Shop.cs": user})
+    assert context.callers("Rate") == (["Shop.cs::Shop.Buy"], [])
+
+
+@pytest.mark.parametrize("form", ["namespace %s {\n%s\n}\n", "namespace %s;\n%s\n"])
+def test_a_php_class_is_found_in_any_namespace_of_its_file(context, form):
+    spaces = [
+        ("Large", "class Basket { function one() {} function two() {} function three() {} }"),
+        ("Small", "class Coupon { static function rate() {} }"),
+    ]
+    coupon = "<?php\n" + "".join(form % each for each in spaces)
+    context.write(
+        {"coupon.php": coupon, "shop.php": "<?php\nuse Small\\Coupon;\nCoupon::rate();\n"}
+    )
+    assert context.callers("rate") == (["shop.php::"], [])

@@ -177,7 +177,8 @@ class Facts(NamedTuple):
         symbols: In the order of the source. Secrets in their text are redacted.
         doc: The first paragraph of the file's own docstring or comment.
         problem: Why the facts are partial or empty, such as `syntax error at line 3`.
-        package: The package or namespace that it declares.
+        package: The package or namespace that it declares. Of several, the first; the others
+            are in `settings`.
         imports: The first line, last line and expression of each.
         references: Its calls, with their arguments, and its other uses of names.
         stars: What it imports every name from.

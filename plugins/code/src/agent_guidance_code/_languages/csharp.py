@@ -25,9 +25,10 @@ class CSharpRules(ExtensionRules):
     same_methods = words("OrderBy Reverse Skip Take ToArray ToList Where")
 
     def visible(self, path: str) -> list[str]:
-        """Give a file's namespace, and those around it."""
-        parts = self.world.header(path).package.split(".")
-        return [".".join(parts[:count]) for count in range(len(parts), -1, -1)]
+        """Give a file's namespaces, and those around them."""
+        spaces = [each.split(".") for each in self.world.header(path).packages]
+        around = (".".join(parts[:n]) for parts in spaces for n in range(len(parts), 0, -1))
+        return list(dict.fromkeys([*filter(None, around), ""]))
 
     def package_member(self, package: Package, name: str, following: Next) -> Value | None:
         """A qualified name may start in any visible namespace."""

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from .._facts import TYPES, Step
 from .._parse.syntax import Shape, Syntax
 from .._resolve.language import Language
 from .._resolve.rules import Next
-from .._resolve.values import Library, Package, Value
+from .._resolve.values import Defined, Library, Package, Value
 from . import frameworks
 from .shared import LITERAL, ExtensionRules, PackageRules, queries, words
 
@@ -27,6 +28,12 @@ class JavaRules(PackageRules):
         """Give a class of the package, or the package below."""
         found = super().package_member(package, name, following)
         return Library(name) if isinstance(found, Package) and name[:1].isupper() else found
+
+    def top_name(self, path: str, name: str, following: Next) -> Value | None:
+        """Where a class is made with `new`, a call of its name is that of an inherited method."""
+        found = super().top_name(path, name, following)
+        is_type = isinstance(found, Defined) and found.kind in TYPES
+        return None if is_type and following is Step.CALL and not self.constructs(name) else found
 
 
 class KotlinRules(JavaRules, ExtensionRules):

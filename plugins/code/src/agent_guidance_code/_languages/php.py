@@ -18,14 +18,15 @@ class PhpRules(PackageRules):
         return super(PackageRules, self).module(path, spec) if spec else Package("", path)
 
     def visible(self, path: str) -> list[str]:
-        """Give a file's namespace and the global one."""
-        return [self.world.header(path).package, ""]
+        """Give a file's namespaces and the global one."""
+        return [*self.world.header(path).packages, ""]
 
     def unbound(self, path: str, name: str, following: Next) -> Value | None:
         """A variable may come from an including file. A qualified name starts in the namespace."""
         if name.startswith("$") or following is Step.CALL:
             return None
-        return Package(f"{self.world.header(path).package}.{name}".lstrip("."), path)
+        package, *others = self.world.header(path).packages
+        return None if others else Package(f"{package}.{name}".lstrip("."), path)
 
 
 _SYNTAX = Syntax(

@@ -36,7 +36,7 @@ class PackageRules(Rules):
 
     def visible(self, path: str) -> list[str]:
         """Give the packages whose names a file sees without importing them."""
-        return [self.world.header(path).package]
+        return [*self.world.header(path).packages]
 
     def exported(self, path: str, name: str, following: Next = Step.CALL) -> Value | None:
         """The file's own package comes before what it imports with a star."""
@@ -63,7 +63,7 @@ class PackageRules(Rules):
 
         def find() -> list[str]:
             paths = world.declarers(self.family, name)
-            inside = (path for path in paths if world.header(path).package == package)
+            inside = (path for path in paths if package in world.header(path).packages)
             return [path for path in inside if world.entry(path, name)[0] not in (None, "method")]
 
         paths: list[str] = world.remember(("declared", self.family, package, name), find, [])
@@ -71,9 +71,9 @@ class PackageRules(Rules):
 
     def parts(self, type_: Defined) -> Iterator[str]:
         """Give the other files of a type's package that declare it too."""
-        package = self.world.header(type_.path).package
+        packages = set(self.world.header(type_.path).packages)
         for path in self.world.declarers(self.family, last_part(type_.name)):
-            if path != type_.path and self.world.header(path).package == package:
+            if path != type_.path and not packages.isdisjoint(self.world.header(path).packages):
                 yield path
 
     @classmethod
@@ -105,9 +105,9 @@ class ExtensionRules(PackageRules):
 
     def _in_scope(self, path: str, method: Defined) -> bool:
         starred = (_dotted(star) for star in self.stars(path))
-        package = self.world.header(method.path).package
+        packages = set(self.world.header(method.path).packages)
         imported = self.world.entry(path, last_part(method.name))[1].alias
-        return bool(imported) or package in (*self.visible(path), *starred)
+        return bool(imported) or not packages.isdisjoint((*self.visible(path), *starred))
 
     def _fits(self, receiver: Instance | LibraryInstance, extended: Value | None) -> bool:
         if isinstance(receiver, Instance):

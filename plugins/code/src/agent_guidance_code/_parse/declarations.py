@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import collections
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from .._signatures import Parameter
 from .expressions import ExpressionReader
 from .imports import Imports
 from .meanings import Meanings
+from .packages import Packages
 from .scopes import (
     ASSIGNED,
     DECLARED,
@@ -67,7 +67,7 @@ class Declarations:
         self._scope = self._top = Scope(None, "file", len(source) + 1)
         self.starts, self.scopes = [0], [self._top]
         self._bodies: set[tuple[int, int]] = set()
-        self._packages: collections.Counter[str] = collections.Counter()
+        self.packages = Packages()
         self.meanings = Meanings(self.names)
         self._named: set[int] = set()
         self.symbols: list[Symbol] = []
@@ -94,11 +94,6 @@ class Declarations:
     def scope_at(self, position: int) -> Scope:
         """Give the innermost scope at a position."""
         return self.scopes[bisect.bisect(self.starts, position) - 1]
-
-    @property
-    def package(self) -> str:
-        """What the file declares itself part of. Of several, the longest counts."""
-        return max(self._packages, key=self._packages.__getitem__, default="")
 
     def release(self) -> None:
         """Let go of the syntax tree."""
@@ -140,6 +135,8 @@ class Declarations:
             return
         self._named.add(named.start_byte)
         self.claimed.add(named.end_byte)
+        if not outer.prefix:
+            self.packages.fill(named.start_byte)
         holds: ScopeKind = (
             "class" if kind in TYPES else "module" if kind == "module" else "function"
         )
@@ -273,8 +270,7 @@ class Declarations:
         self._scope = inside
 
     def _on_package(self, node: Node, _: Captures) -> None:
-        whole = node.parent or node
-        self._packages[self._text(node).replace("\\", ".")] += whole.end_byte - whole.start_byte
+        self.packages.declare(self._text(node).replace("\\", "."), node.parent or node)
 
     def _binding(self, captures: Captures, position: int) -> Binding:
         rank = DECLARED

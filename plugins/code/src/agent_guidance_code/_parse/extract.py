@@ -71,19 +71,21 @@ def _extract(language: str, syntax: Syntax, text: str) -> Facts:
     declared = Declarations(syntax, source)
     declared.read(map(_EVENT, _draining(declaring)))
     events = {role: _draining(each) for role, each in referring.items()}
+    package, *others = declared.packages.names
+    settings = {"everywhere": declared.everywhere, "other_packages": others}
     facts = Facts(
         language,
         declared.describer.redacted(declared.symbols),
         file_doc(source),
         _syntax_error(root) or (TOO_DEEP if grammars.is_too_deep(root) else ""),
-        declared.package,
+        package,
         list(declared.imports.statements),
         References(syntax, source, declared).read(events, _draining(uses)),
         declared.imports.stars,
         declared.meanings.read(),
         read_routes(syntax, root, source, declared),
         " ".join(sorted(declared.local_names)),
-        {"everywhere": declared.everywhere} if declared.everywhere else {},
+        {key: value for key, value in settings.items() if value},
     )
     declared.release()
     return facts

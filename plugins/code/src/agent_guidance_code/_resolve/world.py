@@ -38,6 +38,11 @@ class Outline(NamedTuple):
     kinds: Mapping[str, str] = {}
     counts: Mapping[str, tuple[tuple[int, int], ...]] = {}
 
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """Its package. A file of C# or PHP may have several, and counts as part of each."""
+        return self.package, *self.settings.get("other_packages", ())
+
     @classmethod
     def of(cls, facts: Facts | None, languages: Languages) -> Outline:
         """Take it from the facts, if there are any."""
@@ -70,7 +75,7 @@ def touched_keys(languages: Languages, path: str, old: Facts | None, new: Facts 
     if not (language := languages.of(path)):
         return {_MANIFESTS} if languages.name_of(path) and (listed or before != after) else set()
     defined = {name for name, _ in before.kinds.items() ^ after.kinds.items()}
-    if before.package != after.package:
+    if before.packages != after.packages:
         defined = {*before.kinds, *after.kinds}
     altered = (before.names.items() ^ after.names.items()) | (
         before.counts.items() ^ after.counts.items()
@@ -158,7 +163,7 @@ class World:
         return not counts or any(least <= count <= most for least, most in counts)
 
     def header(self, path: str) -> Outline:
-        """Give an outline for its `package`, `stars` and `settings`."""
+        """Give an outline for its `packages`, `stars` and `settings`."""
         self.asked.add(_key(path, "*"))
         return self._outline(path)
 
