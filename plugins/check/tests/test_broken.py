@@ -365,3 +365,26 @@ def test_a_plain_name_that_its_module_still_exports(repository):
     repository.commit(files)
     changed = repository.replace("a.py", "def total", "def price")
     assert changed.places("Possibly broken") == ["a.py:1"]
+
+
+def test_a_renamed_method_is_missed_though_a_field_keeps_its_name(repository):
+    tax = "class Tax {\n  private int rate;\n  int rate(int net) { return net * 2; }\n}\n"
+    shop = "class Shop {\n  int buy() { return new Tax().rate(1); }\n}\n"
+    repository.commit({"Tax.java": tax, "Shop.java": shop})
+    assert repository.replace("Tax.java", "rate(", "rateOf(").places() == ["Shop.java:2"]
+
+
+def test_a_java_call_is_not_taken_for_the_class_of_its_name(repository):
+    rules = "class Rules extends BaseParser {\n  Object all() { return Sequence(1, 2); }\n}\n"
+    repository.commit({"Sequence.java": "class Sequence { int size; }\n", "Rules.java": rules})
+    repository.write({"Sequence.java": None, "Parts.java": "class Parts { int size; }\n"})
+    assert not repository.places()
+
+
+def test_a_call_inside_a_rust_macro_is_listed_when_its_parameters_change(repository):
+    files = {
+        "src/tax.rs": "pub fn add_tax(net: u8) -> u8 {\n    net * 2\n}\n",
+        "src/main.rs": "mod tax;\nmain!(|args: Cli| {\n    tax::add_tax(1);\n});\n",
+    }
+    repository.commit(files).replace("src/tax.rs", "net: u8", "net: u8, rate: u8")
+    assert repository.places("Possibly broken") == ["src/main.rs:3"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from agent_guidance import counted
 
 from .._change import Change
+from .contracts import find_unimplemented
 from .imports import find_early_imports, find_lost_imports, find_unexported
 from .languages import same_family
 from .leftovers import find_leftovers
@@ -68,6 +69,7 @@ def find_broken(
     search = TextSearch(worlds)
     found = [
         *find_leftovers(removals, worlds),
+        *find_unimplemented(removals, worlds),
         *find_misfits(removals, worlds),
         *find_lost_imports(worlds),
         *find_early_imports(worlds),

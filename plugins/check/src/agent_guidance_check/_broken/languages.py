@@ -15,9 +15,12 @@ DYNAMIC = SCRIPTS | {"python", "notebook", "php", "ruby", "lua"}
 """An object may get members that its class does not declare."""
 DECLARES_EVERYTHING = frozenset({"go", "java"})
 """Neither a string nor a macro can define a name."""
+FIELDS_APART = frozenset({"java", "kotlin", "php", "rust"})
+"""A field and a method may share a name."""
 CONSTRUCTORS = "__init__", "constructor", "__construct"
 
 _BLOCK = re.compile(rb"(?:pub |unsafe ){0,2}+(?:impl|trait)\b")
+_ABSTRACT = re.compile(rb"(?m)^(?:\w++ ){0,3}abstract |^@(?:abc\.)?abstractmethod")
 _COMMENT = re.compile(rb"//|/\*|\*(?!\w)|#(?![\w\[])|--\s")
 
 
@@ -39,6 +42,15 @@ def is_marked_override(version: Version, symbol: Symbol) -> bool:
     """Whether a method says that it replaces one of a base."""
     head = version.text(symbol.first_line, symbol.head_line)
     return b"@Override" in head or b"override " in head
+
+
+def is_abstract(path: str, version: Version, symbol: Symbol) -> bool:
+    """Whether a method must be implemented: it says so, or is only a signature."""
+    if _ABSTRACT.search(version.text(symbol.first_line, symbol.line)):
+        return True
+    text = version.text(symbol.line, symbol.end_line)
+    is_bare = not any(mark in text for mark in (b"{", b"=", b"?(", b"?<"))
+    return is_bare and family_of(path) != "python"
 
 
 def same_family(path: str, other: str) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agent_guidance_code import Symbol
 
 from .._change import Change, ChangedFile, Version
+from .languages import FIELDS_APART
 
 _WORD = re.compile(rb"\w++")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^\W_]|[A-Z][A-Z][a-z]{2}")
@@ -115,7 +116,17 @@ def gone_symbols(file: ChangedFile) -> list[str]:
     """Give the names of the symbols that a file has no more, in any form."""
     if changed_package(file):
         return list(file.old.symbols)
-    return [name for name in file.old.symbols if not _binds(file.new, name)]
+    return [
+        name for name in file.old.symbols if not _binds(file.new, name) or _left_a_field(file, name)
+    ]
+
+
+def _left_a_field(file: ChangedFile, name: str) -> bool:
+    """Whether a method is gone, and only the field that always shared its name remains."""
+    was = file.old.facts.names.get(name)
+    is_method = any(each.kind == "method" for each in file.old.symbols[name])
+    is_apart = file.old.facts.language in FIELDS_APART
+    return bool(was and was.value) and is_method and is_apart and name not in file.new.symbols
 
 
 def _binds(version: Version, name: str) -> bool:

@@ -5,7 +5,15 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 
-from agent_guidance_code import Arguments, Parameter, Symbol, language_of, misfit, resolves_calls
+from agent_guidance_code import (
+    Arguments,
+    Parameter,
+    Symbol,
+    Use,
+    language_of,
+    misfit,
+    resolves_calls,
+)
 
 from .._change import ChangedFile
 from .languages import CONSTRUCTORS, SCRIPTS, TAKES_EXTRA_ARGUMENTS, is_marked_override, same_family
@@ -98,6 +106,8 @@ class _Signature:
             doubt = "" if is_distinctive(self._word) else "matched by name only"
         else:
             return
+        if not use.arguments and language_of(path) == "rust":
+            yield from self._uncompared(path, now, "arguments inside a macro are not compared")
         passed = use.arguments and self._counted(use.arguments, path, now.sites[0][1])
         if not passed or all(misfit(each.parameters, passed) for each in self._old):
             return
@@ -190,11 +200,15 @@ class _Signature:
             return
         for path in sorted(self._worlds.users(*self._key)):
             for _, now, _ in self._worlds.resolve(path, {self._word}):
-                for caller, line in now.sites if now[:2] == self._key else ():
-                    if self._is_untouched(path, caller):
-                        problem = f"calls {self._where}, whose parameters changed"
-                        doubt = "arguments are not compared in this language"
-                        yield judged(path, line, problem, self._file.path, doubt)
+                if now[:2] == self._key:
+                    doubt = "arguments are not compared in this language"
+                    yield from self._uncompared(path, now, doubt)
+
+    def _uncompared(self, path: str, call: Use, doubt: str) -> Iterator[Finding]:
+        problem = f"calls {self._where}, whose parameters changed"
+        for caller, line in call.sites:
+            if self._is_untouched(path, caller):
+                yield judged(path, line, problem, self._file.path, doubt)
 
 
 def _functions(symbols: Sequence[Symbol]) -> Sequence[Symbol]:
