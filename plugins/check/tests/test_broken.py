@@ -388,3 +388,19 @@ def test_a_call_inside_a_rust_macro_is_listed_when_its_parameters_change(reposit
     }
     repository.commit(files).replace("src/tax.rs", "net: u8", "net: u8, rate: u8")
     assert repository.places("Possibly broken") == ["src/main.rs:3"]
+
+
+def test_a_go_module_that_uses_a_release_is_not_yet_broken(repository):
+    tools = "module example.com/shop/tools\n\nrequire example.com/shop v1.0.0\n"
+    main = 'package main\n\nimport "example.com/shop"\n\nfunc main() { shop.AddTax(1) }\n'
+    repository.commit(
+        {
+            "go.mod": "module example.com/shop\n",
+            "tax.go": "package shop\n\nfunc AddTax(net int) int { return net * 2 }\n",
+            "tools/go.mod": tools,
+            "tools/main.go": main,
+        }
+    ).replace("tax.go", "AddTax", "WithTax")
+    assert (repository.places(), repository.places("Possibly broken")) == ([], ["tools/main.go:5"])
+    repository.write({"tools/go.mod": f"{tools}\nreplace example.com/shop => ../\n"})
+    assert repository.places() == ["tools/main.go:5"]

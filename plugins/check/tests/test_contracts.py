@@ -59,3 +59,26 @@ def test_an_optional_method_needs_no_implementation(repository):
     priced = "export interface Priced {\n  netPrice?(): number\n}\n"
     repository.commit({"priced.ts": priced, "cart.ts": cart % "  netPrice() { return 1 }\n"})
     assert not repository.write({"cart.ts": cart % ""}).places()
+
+
+def test_an_implementation_with_other_parameters_no_longer_counts(repository):
+    repository.commit(PAIRS["java"]).replace("Cart.java", "netPrice()", "netPrice(int rate)")
+    assert repository.places() == ["Priced.java:2"]
+    assert not repository.replace("Priced.java", "netPrice()", "netPrice(int rate)").places()
+
+
+@pytest.mark.parametrize("new", ["PushLater(task string)", "Push(task string, delay int)"])
+def test_a_go_interface_is_told_by_its_methods(repository, new):
+    methods = "Push(task string)", "Pop(queue interface{})", "Close()"
+    interfaces = "package p\n\ntype Broker interface {\n%s\n}\n\ntype Pusher interface {\n%s\n}\n"
+    other = "type Stack interface {\nPush(task string)\nPeek()\nClose()\n}\n"
+    own = "".join(f"\nfunc (r *Redis) {each} {{ r.send(1, 2) }}\n" for each in methods)
+    repository.commit(
+        {
+            "base.go": interfaces % ("\n".join(methods), methods[0]) + other,
+            "redis.go": f"package p\n\ntype Redis struct{{}}\n{own}",
+        }
+    )
+    assert repository.replace("redis.go", methods[0], new).places() == ["base.go:4"]
+    assert not repository.replace("base.go", methods[0], new).places()
+    assert not repository.write({"redis.go": None}).places()

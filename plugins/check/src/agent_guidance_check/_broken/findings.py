@@ -13,6 +13,7 @@ from .contracts import find_unimplemented
 from .imports import find_early_imports, find_lost_imports, find_unexported
 from .languages import same_family
 from .leftovers import find_leftovers
+from .modules import across_modules
 from .removals import find_removals
 from .signatures import find_misfits
 from .text import TextSearch
@@ -75,6 +76,7 @@ def find_broken(
         *find_early_imports(worlds),
         *find_unexported(worlds),
     ]
+    found = [across_modules(each, worlds) for each in found]
     if text:
         found += [*search.names(removals), *search.paths()]
     by_line: dict[tuple[str, int], Finding] = {}

@@ -15,6 +15,8 @@ DYNAMIC = SCRIPTS | {"python", "notebook", "php", "ruby", "lua"}
 """An object may get members that its class does not declare."""
 DECLARES_EVERYTHING = frozenset({"go", "java"})
 """Neither a string nor a macro can define a name."""
+IMPLEMENTS_EXACTLY = frozenset({"csharp", "go", "java", "kotlin", "rust"})
+"""An implementation must have as many parameters as the abstract method."""
 FIELDS_APART = frozenset({"java", "kotlin", "php", "rust"})
 """A field and a method may share a name."""
 CONSTRUCTORS = "__init__", "constructor", "__construct"
@@ -48,7 +50,7 @@ def is_abstract(path: str, version: Version, symbol: Symbol) -> bool:
     """Whether a method must be implemented: it says so, or is only a signature."""
     if _ABSTRACT.search(version.text(symbol.first_line, symbol.line)):
         return True
-    text = version.text(symbol.line, symbol.end_line)
+    text = version.text(symbol.line, symbol.end_line).replace(b"interface{}", b"")
     is_bare = not any(mark in text for mark in (b"{", b"=", b"?(", b"?<"))
     return is_bare and family_of(path) != "python"
 
