@@ -46,6 +46,8 @@ def stack(make_app, project):
             "go; gin 1.10",
         ),
         ("Cargo.toml", '[workspace.dependencies]\naxum = { version = "0.8" }', "rust; axum 0.8"),
+        ("requirements.txt", "django>=3.2", "python; django 3.2+"),
+        ("package.json", '{"peerDependencies": {"react": ">=16.8"}}', "javascript; react 16.8+"),
         ("pom.xml", POM, "java; spring-boot 3.4, maven"),
         (
             "build.gradle.kts",

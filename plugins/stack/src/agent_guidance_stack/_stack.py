@@ -20,11 +20,16 @@ class Framework:
         name: Its canonical name, such as `nextjs`.
         version: As the manifest gives it, without operators, such as `14.2`; may be empty.
         language: Its language's canonical name; empty for tools such as Docker.
+        or_later: The manifest allows any later version too, as `>=3.2` does.
     """
 
     name: str
     version: str = ""
     language: str = ""
+    or_later: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}{'+' if self.or_later else ''}".strip()
 
 
 @attrs.frozen
@@ -59,7 +64,7 @@ class Stack:
         return frozenset(self.languages) | {each.name for each in self.frameworks}
 
     def __str__(self) -> str:
-        frameworks = ", ".join(f"{each.name} {each.version}".strip() for each in self.frameworks)
+        frameworks = ", ".join(map(str, self.frameworks))
         return "; ".join(filter(None, [", ".join(self.languages), frameworks]))
 
 

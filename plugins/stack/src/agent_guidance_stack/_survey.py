@@ -121,7 +121,8 @@ def _frameworks(project: Project, path: str, reader: int) -> tuple[Framework, ..
         if versions := [_version(version) for name, version in needs if pattern.fullmatch(name)]:
             # A driver's version is not the database's.
             own = [] if framework in knowledge()["unversioned"] else versions
-            found.append(Framework(framework, next(filter(None, own), ""), language))
+            version, or_later = next(filter(None, own), ("", False))
+            found.append(Framework(framework, version, language, or_later))
     return tuple(found)
 
 
@@ -133,10 +134,8 @@ def _signs(language: str) -> list[tuple[str, re.Pattern[str]]]:
     ]
 
 
-def _version(given: object) -> str:
-    """Give the major and minor of an exact version or a lower bound."""
-    given = given.get("version") if isinstance(given, dict) else given
-    found = re.search(
-        r"(?:^|[,(]) *+(?:==?|>=?|~[=>]?|\^)? *+v?(\d+(?:\.\d+)?)", str(given or "").strip()
-    )
-    return found[1] if found else ""
+def _version(given: object) -> tuple[str, bool] | None:
+    """Give the major and minor of an exact version or a lower bound, and whether it is open."""
+    text = str((given.get("version") if isinstance(given, dict) else given) or "").strip()
+    found = re.search(r"(?:^|[,(]) *+(==?|>=?|~[=>]?|\^)? *+v?(\d+(?:\.\d+)?)", text)
+    return (found[2], found[1] in (">", ">=") and "<" not in text) if found else None
