@@ -377,3 +377,21 @@ def test_a_session_shows_what_its_agent_was_told(make_cli, dashboard, page, proj
     dialog.get_by_role("link", name="Pattern").first.click()
     expect(page.locator("article pre")).to_have_text(["pip install pyyaml"])
     expect(dialog).to_be_hidden()
+
+
+def test_a_search_typed_just_after_following_a_link_is_kept(make_cli, dashboard, page):
+    cli = make_cli("usage", "search", "files", "tracker")
+    cli.mcp().call("create_tasks", tasks=[{"name": "API"}, {"name": "Schema"}])
+    page.goto(dashboard(cli).url)
+    visit(page, "Tasks")
+    # In one script, so that the keys come before the browser reports the new address.
+    page.get_by_role("link", name="Tree").evaluate("""link => {
+        link.click();
+        const box = document.getElementById("query");
+        box.value = "schema";
+        box.dispatchEvent(new Event("input"));
+    }""")
+    expect(page.locator(".tree a")).to_have_text(["Schema"])
+    visit(page, "Summary")
+    visit(page, "Tasks")
+    expect(page.get_by_label("Search")).to_have_value("")

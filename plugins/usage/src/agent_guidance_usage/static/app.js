@@ -23,6 +23,7 @@ const DAEMON = {
 };
 
 let about, groups, timer, typing;
+let typedIn; // The view whose search box holds text that is not yet in the address.
 let shown = {};
 let turn = 0;
 let paused = false;
@@ -60,7 +61,12 @@ async function begin() {
   groups = groupsOfViews(about);
   const last = localStorage[`last ${about.project}`];
   if (!location.hash && last) history.replaceState(null, "", last);
-  $("query").value = current().filters.query ?? "";
+  showQuery();
+}
+
+function showQuery() {
+  const { view, filters } = current();
+  if (view !== typedIn) $("query").value = filters.query ?? "";
 }
 
 function choice() {
@@ -145,7 +151,7 @@ function navigate() {
     about = undefined;
     shown = {};
   }
-  $("query").value = current().filters.query ?? "";
+  showQuery();
   refresh();
 }
 
@@ -159,9 +165,11 @@ $("session").onchange = ({ target }) => choose({ session: target.value || null }
 $("period").onchange = ({ target }) => choose({ period: target.value });
 $("query").oninput = ({ target }) => {
   clearTimeout(typing);
-  const { view } = current();
-  const apply = () => current().view === view && choose({ query: target.value.trim() || null });
-  typing = setTimeout(apply, TYPING_MS);
+  typedIn = current().view;
+  typing = setTimeout(() => {
+    if (current().view === typedIn) choose({ query: target.value.trim() || null });
+    typedIn = undefined;
+  }, TYPING_MS);
 };
 $("view").onclick = ({ target }) => {
   if (target.id === "failed") choose({ failed: current().filters.failed ? null : "1" });
