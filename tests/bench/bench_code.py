@@ -98,6 +98,9 @@ def costs(bench, project, label, *, targets):
         _, context = opened(cli)
         while context("callees", query="slugify").startswith("INDEXING"):
             continue
+        report("Until callers can answer", time.perf_counter() - start, "s", None)
+        # Prose and data come after the source, and each call would wait for a batch of them.
+        assert cli("index").returncode == 0
         peak.done.set()
         report("First code index, CPU", tree_cpu(pid) - before, "s", 11)
         report("First code index, wall", time.perf_counter() - start, "s", None)
