@@ -28,6 +28,7 @@ MAX_LINES = 20_000
 MAX_FILE_BYTES = 64_000_000
 # Of the files that are too large for a word filter, a search reads so much in all.
 MAX_LARGE_BYTES = 512_000_000
+# The latest result is remembered even if it is larger.
 _REMEMBERED_LINES = 5_000
 _NAMED = 3
 _LINK = "link"
@@ -95,8 +96,7 @@ def find_mentions(services: Services, text: str, *, word: bool = True) -> Mentio
     remembered = sum(len(each.lines) + 10 for each in list(results.values()))
     if remembered + total > _REMEMBERED_LINES:
         results.clear()
-    if total <= _REMEMBERED_LINES:
-        results[text, word] = found
+    results[text, word] = found
     return found
 
 
