@@ -1,7 +1,10 @@
 """A long-lived app gives back what it no longer uses."""
 
 import os
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from agent_guidance import Services, Tool, hookimpl
 from agent_guidance._call import kept
@@ -58,3 +61,24 @@ def test_the_cache_folder_stays_bounded(tmp_path, monkeypatch):
         trimming.trim_cache(tmp_path / folder)
     left = {file.stem for file in tmp_path.rglob("*.*")}
     assert left == {"new", "in-use", "recent", "kept", "model"}
+
+
+def test_calls_in_many_threads_each_keep_their_projects_objects():
+    shared, held = kept.Kept(), set()
+
+    def call(number):
+        for turn in range(300):
+            project, name = Path(f"project{number}"), (number, turn)
+            with shared.calling(project):
+                shared.get(name, lambda name=name: Thing(name, held), 0.0, project)
+                if number == 0:
+                    shared.release()
+                assert name in held
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(call, range(16)))
+    finally:
+        sys.setswitchinterval(usual)

@@ -38,7 +38,8 @@ class Kept:
     def __init__(self) -> None:
         self._slots: dict[Hashable, _Slot] = {}
         self._last_calls: dict[Path, float] = {}
-        self._running: list[Path | None] = []
+        # The project of each call under way. Threads share it, so each use is a single operation.
+        self._running: dict[object, Path | None] = {}
         self._untrimmed = False
 
     def get(
@@ -61,20 +62,20 @@ class Kept:
     @contextlib.contextmanager
     def calling(self, project: Path | None) -> Iterator[None]:
         """Mark a project as in use. Background work does not count, or nothing would ever end."""
-        self._running.append(project)
+        self._running[call := object()] = project
         try:
             yield
         finally:
             if project:
                 self._last_calls[project] = time.monotonic()
-            self._running.remove(project)
+            del self._running[call]
 
     def release(self, *, everything: bool = False) -> None:
         """Close what has been idle too long or crowded out by other projects, or everything."""
         crowded, closed = self._crowded_out(), False
         for key, slot in reversed(list(self._slots.items())):
             if not everything:
-                if slot.idle is None or (slot.project and slot.project in self._running):
+                if slot.idle is None or (slot.project and self._is_in_use(slot.project)):
                     continue
                 since = self._last_calls.get(slot.project, 0) if slot.project else 0
                 displaced = slot.project in crowded and since == crowded[slot.project]
@@ -92,6 +93,9 @@ class Kept:
         elif self._untrimmed and not self._running:
             self._untrimmed = False
             _return_memory()
+
+    def _is_in_use(self, project: Path) -> bool:
+        return project in self._running.copy().values()
 
     def _crowded_out(self) -> dict[Path | None, float]:
         """Give the projects that must make room, each with the time of its last call."""
