@@ -13,6 +13,14 @@ import pytest
 
 # Git for Windows would bring all three.
 ABSENT_PROGRAMS = "git", "sh", "bash"
+# In these it is the product that starts git, and it reports the absence instead of raising.
+NEED_GIT = {
+    "test_a_call_is_broken_whenever_python_would_refuse_it",
+    "test_diff",
+    "test_many_files_are_counted",
+    "test_status_follows_the_branch",
+    "test_what_a_hook_did_not_wait_for_counts_as_never_told",
+}
 
 
 def pytest_configure() -> None:
@@ -23,6 +31,13 @@ def pytest_configure() -> None:
             pytest.skip("Wine reports that it has made a symlink, and makes none")
 
     pytest.MonkeyPatch().setattr(Path, "symlink_to", skip)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Skip the tests that need git without starting it themselves."""
+    for item in items:
+        if item.name in NEED_GIT:
+            item.add_marker(pytest.mark.skip("there is no git.exe under Wine"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,6 @@
 """Every change is seen by the very next call, with no sleep between."""
 
+import os
 import shutil
 import subprocess
 import threading
@@ -76,9 +77,14 @@ def test_ignore_rules_that_change(context):
     assert context.callers("f")[0] == ["lib/b.py::b"]
 
 
+def delete(folder):
+    """Windows keeps the files that are open, so there only the others go."""
+    shutil.rmtree(folder, ignore_errors=os.name == "nt")
+
+
 @pytest.mark.parametrize("part", ["", "code-2-*", "search-1"])
 def test_a_deleted_cache(context, part):
-    shutil.rmtree(cached(context, part))
+    delete(cached(context, part))
     assert context.callers("f")[0] == ["lib/b.py::b"]
     assert context.found("pass") == ["lib/a.py"]
 
@@ -116,7 +122,7 @@ def test_a_cache_deleted_just_before_it_is_read(context, part, monkeypatch):
     def then_delete(*arguments, **options):
         mark = catch_up(*arguments, **options)
         if deletions:
-            shutil.rmtree(deletions.pop())
+            delete(deletions.pop())
         return mark
 
     monkeypatch.setattr(CodeIndex, "catch_up", then_delete)
@@ -133,7 +139,7 @@ def test_a_cache_deleted_just_before_it_is_written(context, part, monkeypatch):
 
     def delete_first(*arguments):
         if deletions:
-            shutil.rmtree(deletions.pop())
+            delete(deletions.pop())
         return store(*arguments)
 
     monkeypatch.setattr(Graph, "store", delete_first)

@@ -82,7 +82,7 @@ def test_edits_made_while_nothing_ran_follow_a_stored_mark(store, folder, open_s
 
 def test_deleting_the_cache_loses_nothing(store, make_app):
     mark = store.changes("items").mark
-    shutil.rmtree(make_app().folders.cache)
+    shutil.rmtree(make_app().folders.cache, ignore_errors=os.name == "nt")
     changes = store.changes("items", mark)
     assert (sorted(changes.records), changes.complete) == (["a", "b"], True)
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -63,7 +64,7 @@ def test_an_editors_change_is_seen_by_the_next_call(open_app, save, search, proj
     text = path.read_text().replace("eighty", "ninety").replace("\n", "\r\n")
     path.write_bytes(text.encode("utf-8-sig"))
     assert (search(app, "ninety"), search(app, "eighty")) == ([id_], [])
-    shutil.rmtree(app.folders.cache)
+    shutil.rmtree(app.folders.cache, ignore_errors=os.name == "nt")
     assert search(app, "ninety") == [id_]
 
 

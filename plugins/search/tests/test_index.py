@@ -1,4 +1,5 @@
 import itertools
+import os
 import shutil
 import types
 
@@ -139,10 +140,11 @@ def test_following_a_store_survives_the_loss_of_the_cache(app):
     with store.transaction() as write:
         write.delete("notes", "a")
     assert found() == ["b"]
-    shutil.rmtree(app.folders.cache)
+    shutil.rmtree(app.folders.cache, ignore_errors=os.name == "nt")
     assert found() == ["b"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete a file that is open")
 def test_an_index_that_vanishes_during_a_call_never_answers_as_empty(make_app):
     runs = []
 

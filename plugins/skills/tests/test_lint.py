@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from agent_guidance.testing import write_files
 from agent_guidance_skills._advice.project import table
@@ -43,7 +45,11 @@ def test_the_catalog_is_complete(make_app):
         (HEAD + "```yaml\na: [\n```", "5: error: this yaml block"),
         (HEAD + "```toml\na =\n```", "5: error: this toml block"),
         (HEAD + "```xml\n<a>\n```", "5: error: this xml block"),
-        (HEAD + "```sh\nif true; then\n```", "5: error: this sh block"),
+        pytest.param(
+            HEAD + "```sh\nif true; then\n```",
+            "5: error: this sh block",
+            marks=pytest.mark.skipif(os.name == "nt", reason="needs bash"),
+        ),
         (HEAD + "```go\nfunc f() {}\n", "5: error: this code block is never closed"),
         (HEAD.encode("utf-16"), "1: error: unreadable: it is not UTF-8"),
     ],
@@ -76,7 +82,7 @@ def test_near_duplicates_warn(lint, skill, tmp_path):
     skill(tmp_path, "b", "Second", words.replace("word30", "other"))
     skill(tmp_path, "c", "Third", words[::-1])
     done = lint(tmp_path)
-    assert "b/SKILL.md:1: warning: its text is 93% the same" in done.output
+    assert f"b{os.sep}SKILL.md:1: warning: its text is 93% the same" in done.output
     assert "0 errors, 1 warnings" in done.output
     assert (done.exit_code, lint("--strict", tmp_path).exit_code) == (0, 1)
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import attrs
 import pytest
@@ -47,11 +48,15 @@ def test_unreadable_skills_are_named_and_the_rest_work(guidance, found, skill, c
     write_files(
         catalog, {"wide/SKILL.md": "text".encode("utf-16"), "huge/SKILL.md": "x" * 1_000_001}
     )
-    write_files(catalog, {os.fsdecode(b"caf\xe9/SKILL.md"): "Brew coffee"})
     assert found("caches") == ["good"]
-    assert guidance("search", query="coffee").text.startswith("- caf\\udce9 ")
     assert "wide/SKILL.md: it is not UTF-8" in guidance("list").text
     assert "at most 1,000,000 bytes" in guidance("get", identifier="huge").text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every file name is Unicode")
+def test_a_folder_whose_name_is_not_utf_8(guidance, catalog):
+    write_files(catalog, {os.fsdecode(b"caf\xe9/SKILL.md"): "Brew coffee"})
+    assert guidance("search", query="coffee").text.startswith("- caf\\udce9 ")
 
 
 def test_the_project_wins_then_the_user_and_the_others_are_shown_as_shadowed(
@@ -98,7 +103,7 @@ def test_any_change_is_seen_by_the_next_call(app, found, skill, users):
     assert found("kafka") == ["queues"]
     skill(users, "queues", "Consume pulse")
     assert (found("kafka"), found("pulse")) == ([], ["queues"])
-    shutil.rmtree(app.folders.cache)
+    shutil.rmtree(app.folders.cache, ignore_errors=os.name == "nt")
     assert found("pulse") == ["queues"]
     shutil.rmtree(folder)
     assert found("pulse") == []

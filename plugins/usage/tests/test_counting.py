@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 
 PASSES = "".join(f"tests/test_a.py::test_{n:03} PASSED [ 50%]\n" for n in range(600))
 OUTPUT = f"{PASSES}==== 600 passed in 1.00s ====\n"
+PIPED_BYTES = len(OUTPUT.replace("\n", os.linesep))
 
 
 def say(text: str, times: int = 1) -> str:
@@ -100,7 +102,7 @@ def test_ordinary_paging_neither_saves_nor_costs(app):
 def test_what_is_fetched_back_is_not_saved(make_cli):
     cli = make_cli("usage", "optimizer")
     shown = cli("compress", stdin=OUTPUT).stdout
-    removed = round((len(OUTPUT) - len(shown.encode())) / 4)
+    removed = round((PIPED_BYTES - len(shown.encode())) / 4)
     client = cli.mcp()
     assert f" {removed:,} saved" in client.call("token_stats")
 
@@ -159,7 +161,7 @@ def test_a_run_with_pauses_is_one_call(make_cli):
             if b"full output" in line:
                 process.stdin.write(b"yes\n")
                 process.stdin.flush()
-    assert saved(cli) == (1, pytest.approx(2 * len(OUTPUT) / 4, rel=0.02))
+    assert saved(cli) == (1, pytest.approx(2 * PIPED_BYTES / 4, rel=0.02))
 
 
 def test_scopes(app, make_app, tmp_path):

@@ -1,3 +1,4 @@
+import os
 import signal
 import time
 
@@ -31,6 +32,12 @@ def test_needs_the_token_and_its_own_host_and_origin(make_cli, dashboard):
     taken = cli("dashboard", "--port", port)
     assert taken.returncode == 1
     assert "Choose another --port" in taken.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+def test_ctrl_c_stops_it(make_cli, dashboard):
+    site = dashboard(make_cli("usage"))
+    assert site.get("/api/about")[0] == 200
     site.process.send_signal(signal.SIGINT)
     assert site.process.wait(30) == 0
 
