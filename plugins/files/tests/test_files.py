@@ -80,9 +80,10 @@ def test_edits_made_while_nothing_ran_follow_a_stored_mark(store, folder, open_s
     assert open_store().changes("items", mark).records == {"b": None, "c": {"n": 1}}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete a file that is open")
 def test_deleting_the_cache_loses_nothing(store, make_app):
     mark = store.changes("items").mark
-    shutil.rmtree(make_app().folders.cache, ignore_errors=os.name == "nt")
+    shutil.rmtree(make_app().folders.cache)
     changes = store.changes("items", mark)
     assert (sorted(changes.records), changes.complete) == (["a", "b"], True)
 

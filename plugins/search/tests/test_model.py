@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 import sys
@@ -71,6 +72,8 @@ def test_a_model_folder_cut_short_is_named_and_works_once_whole(
     wait_for_indexes(app)
     assert search(app, "authentication").hits[0].id == "login"
 
+    app.close()
+    gc.collect()  # Windows cannot delete the model's files while they are mapped.
     next(tmp_path.glob("*/model.onnx")).write_bytes(b"damaged")
     wait_for_indexes(app := make_app("search", env=env))
     assert search(app, "authentication").hits[0].id == "login"

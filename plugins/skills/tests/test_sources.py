@@ -49,7 +49,7 @@ def test_unreadable_skills_are_named_and_the_rest_work(guidance, found, skill, c
         catalog, {"wide/SKILL.md": "text".encode("utf-16"), "huge/SKILL.md": "x" * 1_000_001}
     )
     assert found("caches") == ["good"]
-    assert "wide/SKILL.md: it is not UTF-8" in guidance("list").text
+    assert f"wide{os.sep}SKILL.md: it is not UTF-8" in guidance("list").text
     assert "at most 1,000,000 bytes" in guidance("get", identifier="huge").text
 
 
