@@ -24,13 +24,18 @@ NEED_GIT = {
 
 
 def pytest_configure() -> None:
-    """Skip a test at the point where it makes a symlink."""
+    """Skip a test at the point where it makes a symlink or a PostgreSQL server."""
 
     def skip(*_: object, **__: object) -> None:
         if not sys._getframe(1).f_globals["__name__"].startswith("_pytest"):
             pytest.skip("Wine reports that it has made a symlink, and makes none")
 
-    pytest.MonkeyPatch().setattr(Path, "symlink_to", skip)
+    def no_server(*_: object, **__: object) -> None:
+        pytest.skip("Wine sees Linux's PostgreSQL, and cannot run it")
+
+    patch = pytest.MonkeyPatch()
+    patch.setattr(Path, "symlink_to", skip)
+    patch.setattr("agent_guidance_postgres.testing.Cluster.__init__", no_server)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

@@ -33,7 +33,6 @@ class Cluster:
 
     def __init__(self, *, durable: bool = False) -> None:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        debian = debian if os.name == "posix" else []  # Wine sees these, and cannot run them.
         if not (initdb := debian[-1] if debian else shutil.which("initdb")):
             raise NoServer("PostgreSQL's initdb was not found: apt-get install postgresql")
         self._programs = Path(initdb).resolve().parent
