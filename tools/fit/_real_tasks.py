@@ -16,6 +16,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import attrs
+from _changes import git
 from agent_guidance_search import read_task
 
 _LISTED = tomllib.loads(Path(__file__).with_name("skills_repositories.toml").read_text("utf-8"))
@@ -55,7 +56,7 @@ class Repository:
         folder = parent / self.name.replace("/", "+")
         if not folder.exists():
             parent.mkdir(parents=True, exist_ok=True)
-            _git(self.git_dir, "clone", "-qsn", ".", str(folder))
+            git(self.git_dir, "clone", "-qsn", ".", str(folder))
             # A copy of a repository may lack its largest files.
             subprocess.run(["git", "checkout", "-qf", self.commit], cwd=folder, check=False)
         return folder
@@ -82,7 +83,7 @@ def with_subjects(repos: Path) -> Iterator[Repository]:
     for part in ("fit", "held_out"):
         for name, tip in _LISTED[part].items():
             git_dir = repos / name.replace("/", "+") / "repo"
-            line = _git(git_dir, "rev-list", "--first-parent", tip).split()
+            line = git(git_dir, "rev-list", "--first-parent", tip).split()
             start = line[min(_RECENT, len(line) * 3 // 4)]
             found = list(_subjects(git_dir, f"{start}..{tip}").items())
             taken = min(_TAKEN, len(found))
@@ -93,14 +94,8 @@ def with_subjects(repos: Path) -> Iterator[Repository]:
 def _subjects(git_dir: Path, commits: str) -> dict[str, str]:
     """Give the distinct subjects that could be a task, by the start of their commit's hash."""
     found = {}
-    for line in _git(git_dir, "log", "--no-merges", "--format=%H%x09%an%x09%s", commits).split(
-        "\n"
-    ):
+    for line in git(git_dir, "log", "--no-merges", "--format=%H%x09%an%x09%s", commits).split("\n"):
         subject = _MARKS.sub("", line.split("\t", 2)[-1]).strip()
         if len(subject.split()) >= 3 and not _NO_TASK.search(line):
             found[subject] = line[:7]
     return {id_: subject for subject, id_ in found.items()}
-
-
-def _git(folder: Path, *words: str) -> str:
-    return subprocess.check_output(["git", *words], cwd=folder).decode(errors="replace")
