@@ -21,8 +21,8 @@ from typing import NamedTuple
 
 import psutil
 from agent_guidance.testing import commit, write_files
+from agent_guidance.testing.http import _META
 from agent_guidance.testing.processes import PROGRAM
-from bench_http import META
 
 MEMORY, SECONDS = 2_000_000_000, 600
 KIB, MIB = 1 << 10, 1 << 20
@@ -225,6 +225,11 @@ def functions(n):
     return "".join(f"def f{each}():\n    return {each}\n" for each in range(n // 34)).ljust(n, "\n")
 
 
+def briefing(t, n):
+    t.write("zoo.py", "def feed_quokka():\n    return 1\n")
+    return t.call("task_pipeline", task=text(n, "`feed_quokka` returns the wrong amount\n"))
+
+
 def manifest(t, n):
     t.write("package.json", '{"dependencies": {"react": "19"}}'.ljust(n))
     return t.call("task_pipeline", task="Add a page").lower() + t.call("diagnose")
@@ -275,7 +280,7 @@ def over_http(t, n):
         port = int(server.stdout.readline().rpartition(":")[2].partition("/")[0])
         try:
             with contextlib.closing(HTTPConnection("127.0.0.1", port)) as link:
-                link.request("POST", "/mcp", message(n, _meta=META), headers)
+                link.request("POST", "/mcp", message(n, _meta=_META), headers)
                 return t.timed(lambda: link.getresponse().read().decode())
         finally:
             server.terminate()
@@ -359,7 +364,7 @@ LIMITS = [
     Limit("patterns: stack", 200, tool("store_pattern", "tech_stack", lambda n: "c" * n, code="a"), "pattern_id", "200", shelved),
     Limit("patterns: bytes of an import", 200_000_000, patterns, "exit 0", "200", shelved, slow=True),
     Limit("workflow: a session", 99_000, tool("session_continuity", "task", lambda n: "a" * n, operation="save"), "Saved", "100,000", session, step=1_001),
-    Limit("pipeline: a task", 100_000, tool("task_pipeline", "task"), "## ", "100,000"),
+    Limit("pipeline: a task", 100_000, briefing, "feed_quokka", "100,000"),
     Limit("stack: bytes of a manifest", 1_000_000, manifest, "react", "1,000,000 bytes"),
     Limit("design: query", 20_000, tool("ui_ux", "query", lambda n: text(n, "dialog "), operation="search"), "dialog", "20,000"),
     Limit("code: query", 20_000, tool("project_context", "query", operation="search"), "No ", "20,000"),
