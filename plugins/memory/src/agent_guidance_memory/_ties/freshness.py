@@ -27,8 +27,6 @@ from .mentions import is_surely_code, mentions
 from .trees import Commit, Tree, WorkTree, git_paths
 from .tying import Tie, Ties
 
-_WORDS_KEPT = 50_000
-
 
 @attrs.define
 class _Kept:
@@ -37,13 +35,14 @@ class _Kept:
     Attributes:
         stored: The ties that were saved with the memories.
         derived: Ties worked out on this machine for memories that were saved without any.
-        mentions: By a memory's text.
+        mentions: For each memory's id, its text and the words in it that may name code. Many calls
+            go through every memory, so a limit on their number would make each start from nothing.
         verdicts: For each tie, the state of the code that was compared with it, and the result.
     """
 
     stored: View[Ties]
     derived: View[Ties]
-    mentions: dict[tuple[str, str], tuple[str, ...]] = attrs.Factory(dict)
+    mentions: dict[str, tuple[tuple[str, str], tuple[str, ...]]] = attrs.Factory(dict)
     verdicts: dict[Tie, tuple[object, Change | None]] = attrs.Factory(dict)
 
 
@@ -149,10 +148,10 @@ class Freshness:
         if not self._active or not (self._per_project or self._shared_key in memory.projects):
             return ()
         cache, text = self._cache.mentions, (memory.title, memory.content)
-        if (words := cache.get(text)) is None:
-            if len(cache) > _WORDS_KEPT:
-                cache.clear()
-            words = cache[text] = mentions(f"{memory.shown.title}\n{memory.shown.content}")
+        read, words = cache.get(memory.id, (None, ()))
+        if read != text:
+            words = mentions(f"{memory.shown.title}\n{memory.shown.content}")
+            cache[memory.id] = text, words
         return words
 
     def _verdict(self, tie: Tie, memory: Memory) -> Change | None:
