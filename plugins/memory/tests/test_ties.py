@@ -202,6 +202,15 @@ def test_a_file_outside_a_sparse_checkout_is_not_gone(open_app, save, project):
     assert not (project / "shop").exists() and stale(app, id_) == []
 
 
+def test_a_rewritten_memory_is_tied_to_what_it_names_now(open_app, save, project):
+    app = open_app()
+    id_ = save(app, "Layout", "shop/cart.py counts the items")
+    app.call("update_memory", id=id_, content="The pages are in shop/web/")
+    (project / "shop/cart.py").unlink()
+    shutil.rmtree(project / "shop/web")
+    assert stale(app, id_) == ["shop/web/ was removed"]
+
+
 def test_ties_go_with_their_memory_and_can_be_turned_off(open_app, save, project):
     app = open_app()
     id_ = save(app, "Cart", "shop/cart.py counts the items")
