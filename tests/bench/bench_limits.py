@@ -15,14 +15,12 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable
-from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
 
 import psutil
 from agent_guidance.testing import commit, write_files
-from agent_guidance.testing.http import _META
-from agent_guidance.testing.processes import PROGRAM
+from agent_guidance.testing.http import HttpServer
 
 MEMORY, SECONDS = 2_000_000_000, 600
 KIB, MIB = 1 << 10, 1 << 20
@@ -255,35 +253,26 @@ def settings(t, n):
     return t.call("health_check")
 
 
-def message(n, **more):
-    """Give a call of `n` bytes."""
-    params = {"name": "health_check", "arguments": {}, **more}
-    return json.dumps({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params}).ljust(
-        n
-    )
-
-
 def over_stdio(t, n):
-    t.client.process.stdin.write(f"{message(n - 1)}\n".encode())
+    params = {"name": "health_check", "arguments": {}}
+    message = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params})
+    t.client.process.stdin.write(f"{message.ljust(n - 1)}\n".encode())
     t.client.process.stdin.flush()
     return str(t.timed(t.client.receive))
 
 
 def over_http(t, n):
     token = "benchmark-token-00"
-    env = t.cli.env | {"AGENT_GUIDANCE_HTTP_TOKENS": json.dumps({"bench": token})}
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    headers |= {"Accept": "application/json, text/event-stream", "Mcp-Name": "health_check"}
-    headers |= {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call"}
-    argv = [*PROGRAM, "serve", "--transport", "http", "--port", "0"]
-    with subprocess.Popen(argv, env=env, cwd=t.root, stdout=subprocess.PIPE, text=True) as server:
-        port = int(server.stdout.readline().rpartition(":")[2].partition("/")[0])
-        try:
-            with contextlib.closing(HTTPConnection("127.0.0.1", port)) as link:
-                link.request("POST", "/mcp", message(n, _meta=_META), headers)
-                return t.timed(lambda: link.getresponse().read().decode())
-        finally:
-            server.terminate()
+    t.cli.env["AGENT_GUIDANCE_HTTP_TOKENS"] = json.dumps({"bench": token})
+    with HttpServer(t.cli) as server:
+        client = server.client(token)
+        send = client.connection.request
+
+        def padded(method, url, body, headers):
+            send(method, url, body.ljust(n), headers)
+
+        client.connection.request = padded
+        return t.timed(lambda: client.call("health_check"))
 
 
 def output(make):
